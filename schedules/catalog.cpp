@@ -1,0 +1,82 @@
+#include "schedules/catalog.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/limits.hpp"
+
+namespace overlapsim {
+
+std::unique_ptr<Generator> make_user_graph();
+std::unique_ptr<Generator> make_gkv();
+std::unique_ptr<Generator> make_stencil();
+std::unique_ptr<Generator> make_fft3d();
+std::unique_ptr<Generator> make_pf3d();
+std::unique_ptr<Generator> make_goal();
+
+namespace {
+
+void read_thread_scaling(const Value& object, Curve& curve) {
+  for (const std::string& key : object.keys()) {
+    int threads = 0;
+    const auto [end, fault] = std::from_chars(key.data(), key.data() + key.size(), threads);
+    if (fault != std::errc() || end != key.data() + key.size() || threads < 1) {
+      object.fail(R"("{}" is no thread count: write as in {{"8": 6.5, "16": 7.6}})", printable(key));
+    }
+    if (const auto speed_up = object.find(key)) curve.points.emplace_back(threads, speed_up->number(1e-3, 1e6));
+  }
+  std::sort(curve.points.begin(), curve.points.end());
+  if (curve.empty()) return;
+  if (curve.points.front().first != 1) curve.points.insert(curve.points.begin(), {1, 1});
+}
+
+void declare(Form& form, Generator& generator, Graph& graph) {
+  form.custom("kind", "text", "Which schedule", [](const Value& /*value*/) {}).required();
+  form.count("steps", graph.steps, 1, limits::steps, "Time steps");
+  generator.declare(form, graph);
+  form.custom("thread_scaling", "{threads: speed-up}",
+              "The code's speed-up over one thread: straight between the points, level after the last",
+              [&graph](const Value& value) { read_thread_scaling(value, graph.thread_scaling); })
+      .otherwise("perfect");
+}
+
+}  // namespace
+
+const std::vector<ScheduleKind>& schedule_kinds() {
+  static const std::vector<ScheduleKind> kinds{
+      {"graph", "Your own tasks, with parameters, expressions and loops", make_user_graph},
+      {"gkv", "Pipelined spectral transposes of a gyrokinetic code", make_gkv},
+      {"stencil", "Halo exchange: blocking, non-blocking, communication and halo threads, deep halos", make_stencil},
+      {"fft3d", "Distributed 3D transforms, and pseudo-spectral steps", make_fft3d},
+      {"pf3d", "A light-wave step of 2D FFTs in slabs, with checkpoints", make_pf3d},
+      {"goal", "A schedule in LogGOPSim's GOAL format", make_goal}};
+  return kinds;
+}
+
+Schedule make_schedule(const Value& object, const JobSize& job) {
+  std::vector<std::string> names;
+  for (const ScheduleKind& kind : schedule_kinds()) names.push_back(kind.name);
+  const auto name = object.find("kind");
+  if (!name) object.fail(R"(add "kind": one of {})", joined(names));
+  const ScheduleKind& kind = schedule_kinds()[name->position_in(names)];
+  const std::unique_ptr<Generator> generator = kind.make();
+  Schedule schedule;
+  Form form;
+  declare(form, *generator, schedule.graph);
+  form.read(object);
+  generator->generate(form, job, schedule);
+  check_graph(schedule.graph);
+  schedule.facts["kind"] = kind.name;
+  schedule.facts["split"] = shape_text(schedule.graph.ranks.extents());
+  return schedule;
+}
+
+std::vector<FieldHelp> schedule_help(const ScheduleKind& kind) {
+  const std::unique_ptr<Generator> generator = kind.make();
+  Graph graph;
+  Form form;
+  declare(form, *generator, graph);
+  return form.help();
+}
+
+}  // namespace overlapsim

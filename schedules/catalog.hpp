@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schedules/generator.hpp"
+
+namespace overlapsim {
+
+struct ScheduleKind {
+  std::string name;
+  std::string summary;
+  std::unique_ptr<Generator> (*make)();
+};
+
+const std::vector<ScheduleKind>& schedule_kinds();
+
+/// Reads a scenario's `schedule`, and generates it.
+Schedule make_schedule(const Value& object, const JobSize& job);
+
+std::vector<FieldHelp> schedule_help(const ScheduleKind& kind);
+
+}  // namespace overlapsim

@@ -1,0 +1,201 @@
+// The gyrokinetic code GKV: Maeyama et al., Plasma and Fusion Research 8, 1403150 (2013).
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <tuple>
+
+#include "base/limits.hpp"
+#include "schedules/generator.hpp"
+#include "schedules/pipeline.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr int runge_kutta_stages = 4;
+constexpr int halo_width = 2;
+constexpr double complex_bytes = 16;
+
+/// Of the split. The grid has x and y in place of `wave`.
+enum Axis { wave, z, v, mu };
+
+class Gkv final : public Generator {
+ public:
+  void declare(Form& form, Graph& graph) override {
+    form.shape("grid", grid_, 5, 5, "Points in x, y, z, v and mu, in real space").required();
+    form.shape("split", split_, 4, 4, "Ranks along wave number, z, v and mu").otherwise("chosen to fit job.nodes");
+    form.count("modes_y", modes_y_, 1, 1'000'000'000, "Modes in y that travel").otherwise("5/16 of y");
+    pipeline_.declare(form);
+    form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}}, "The ExB term alone, or the whole time step");
+    declare_alltoall(form, alltoall_);
+    declare_efficiency(form, graph, 0.0836);
+    form.number("copy_flops", copy_flops_, 0, 1e6, "in and out: the time to copy one complex value, in flops");
+    form.number("linear_flops", linear_flops_, 0, 1e6, "The linear terms and the field: flops for one mode in one stage");
+    form.flag("whole_planes", whole_planes_, "Threads take FFT loops a whole plane at a time");
+    Form& costs = form.section("costs", "Measured wall time per step without overlap, in place of the model's");
+    for (const char* stage : {"in", "if_x", "tr_xy", "if_y", "rsc", "ff_y", "tr_yx", "ff_x", "out"}) {
+      costs.quantity(stage, costs_[stage] = -1, Dimension::time, "That stage's time").otherwise("modelled");
+    }
+    costs.count("threads", measured_threads_, 1, limits::cores, "The threads they were measured with").otherwise("the job's");
+  }
+
+  void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
+    if (modes_y_ == 0) modes_y_ = std::max(1, static_cast<int>(5.0 * grid_[1] / 16));
+    if (split_.empty()) split_ = choose_split(ranks_to_split(job));
+    if (const auto fault = fault_of(split_)) refuse("schedule.split: {}", *fault);
+    Graph& graph = schedule.graph;
+    graph.ranks = rank_grid(split_, "split");
+    graph.close_axes = 1;
+    measured_speed_up_ = graph.speed_up(measured_threads_ > 0 ? measured_threads_ : job.threads);
+
+    ProgramBuilder builder(graph);
+    for (int stage = 0; stage < runge_kutta_stages; ++stage) {
+      if (is_whole_step_) add_linear_terms(builder);
+      pipeline_.add(builder, exb_stages(), local(mu));
+      if (is_whole_step_) add_field(builder);
+    }
+
+    schedule.facts = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
+    schedule.knobs = {{"overlap", {"none", "partial", "integrated", "nonblocking"}}};
+    if (form.given("costs")) return;  // They hold for this split alone.
+    schedule.knobs.push_back(alltoall_knob());
+    Knob& splits = schedule.knobs.emplace_back(Knob{"split", {}});
+    for (const Shape& split : factorings(graph.ranks.size(), 4)) {
+      // With the ExB term alone, splitting z, v and mu would seem free.
+      if (is_whole_step_ && !fault_of(split) && is_near(split)) splits.values.push_back(list_text(split));
+    }
+    schedule.for_other_ranks = {{"split", "null"}};
+  }
+
+ private:
+  int points(Axis axis) const { return grid_[axis + 1]; }
+  int local(Axis axis) const { return points(axis) / split_[axis]; }
+  double local_x() const { return ceil_div(grid_[0], split_[wave]); }
+  double local_modes_y() const { return ceil_div(modes_y_, split_[wave]); }
+  double local_modes() const { return (2 * std::floor(5.0 * grid_[0] / 16) + 1) * local_modes_y(); }
+
+  std::optional<std::string> fault_of(const Shape& split) const {
+    if (split[wave] > std::min(modes_y_, grid_[0])) {
+      return fmt::format("{} ranks cannot share {} modes in y and {} points in x: use fewer", split[wave], modes_y_, grid_[0]);
+    }
+    for (const auto& [axis, name] : {std::pair{z, "z"}, {v, "v"}, {mu, "mu"}}) {
+      if (points(axis) % split[axis] != 0) {
+        return fmt::format("{} ranks do not divide the {} points of {}: choose a divisor", split[axis], points(axis), name);
+      }
+      if (is_whole_step_ && split[axis] > 1 && points(axis) / split[axis] < halo_width) {
+        return fmt::format("the halo is {} points wide, but a rank has one point of {}: use fewer ranks there", halo_width, name);
+      }
+    }
+    return std::nullopt;
+  }
+
+  bool is_near(const Shape& split) const {
+    double doublings = 0;
+    for (int axis = 0; axis < 4; ++axis) doublings += std::abs(std::log2(1.0 * split[axis] / split_[axis]));
+    return doublings < 2.5;
+  }
+
+  /// As in the paper's runs: 8 points of z, v and mu a rank while that leaves it 4 modes, and few ranks a transpose.
+  Shape choose_split(int ranks) const {
+    std::vector<Shape> splits = factorings(ranks, 4);
+    std::erase_if(splits, [&](const Shape& split) { return fault_of(split).has_value(); });
+    if (splits.empty()) refuse("schedule.split: no split of this grid has {} ranks: change job.nodes", ranks);
+    const auto demerit = [&](const Shape& split) {
+      int thinnest = 8;
+      for (const Axis axis : {z, v, mu}) thinnest = std::min(thinnest, split[axis] > 1 ? points(axis) / split[axis] : 8);
+      return std::tuple(4 * split[wave] > modes_y_, -thinnest, split[wave], split[mu], split[v]);
+    };
+    return *std::min_element(splits.begin(), splits.end(),
+                             [&](const Shape& one, const Shape& other) { return demerit(one) < demerit(other); });
+  }
+
+  /// Of one mu point in one Runge-Kutta stage; negative if the stage is modelled.
+  double measured(const std::string& stage) const { return costs_.at(stage) / runge_kutta_stages / local(mu); }
+
+  StagedTask sweep(const std::string& stage, int planes, Task task) const {
+    task.cost = task.cost * planes;
+    if (whole_planes_) task.chunks = planes;
+    if (measured(stage) >= 0) {
+      if (task.counted_flops < 0) task.counted_flops = task.cost.flops;
+      task.cost = {.work = measured(stage) * measured_speed_up_};
+    }
+    return {stage, task};
+  }
+
+  Tasks transpose(const std::string& stage, const std::vector<int>& plane_counts) const {
+    Tasks tasks;
+    for (const int planes : plane_counts) {
+      Task task = collective(Op::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes, alltoall_);
+      if (measured(stage) >= 0) task.measured_time = tasks.empty() ? measured(stage) : 0;
+      tasks.push_back({stage, task});
+    }
+    return tasks;
+  }
+
+  /// One mu point. Two derivatives go to real space, of the distribution (a plane for each z and v) and of the
+  /// potential (one for each z), and their Poisson bracket comes back.
+  std::vector<PipelineStage> exb_stages() const {
+    using enum PipelineStage::Role;
+    if (1.0 * local(z) * local(v) > 1e8) refuse("schedule.grid: a rank's planes are past the limit of 1e8: split z and v more");
+    const int planes = local(z) * local(v);
+    const int inward = 2 * (planes + local(z));
+    const double x = grid_[0];
+    const double y = grid_[1];
+    const Task fft_x = compute({.flops = local_modes_y() * 5 * x * std::log2(x)});
+    const Task fft_y = compute({.flops = local_x() * 2.5 * y * std::log2(y)});
+    return {{feeds, {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x})), sweep("if_x", inward, fft_x)}},
+            {transposes, transpose("tr_xy", {planes, planes, local(z), local(z)})},
+            {follows, {sweep("if_y", inward, fft_y)}},
+            {between, {sweep("rsc", planes, compute({.flops = 3 * local_x() * y}))}},
+            {feeds, {sweep("ff_y", planes, fft_y)}},
+            {transposes, transpose("tr_yx", {planes})},
+            {follows, {sweep("ff_x", planes, fft_x), sweep("out", planes, copying({.flops = copy_flops_ * local_modes()}))}}};
+  }
+
+  void append_halo(Tasks& tasks, const std::string& stage, Axis axis, double face_points) const {
+    if (split_[axis] == 1) return;
+    const double bytes = complex_bytes * local_modes() * face_points * halo_width;
+    for (const int shift : {1, -1}) tasks.push_back({stage, exchange(axis, shift, bytes, axis == z)});
+  }
+
+  void add_linear_terms(ProgramBuilder& builder) const {
+    const double planes = 1.0 * local(z) * local(v);
+    Tasks across_mu;
+    append_halo(across_mu, "halo_mu", mu, planes);
+    builder.add_nonblocking(across_mu);
+    for (int point = 0; point < local(mu); ++point) {
+      Tasks faces;
+      append_halo(faces, "halo_zv", z, local(v));
+      append_halo(faces, "halo_zv", v, local(z));
+      builder.add_nonblocking(faces);
+      builder.add("linear", compute({.flops = linear_flops_ * local_modes() * planes}));
+    }
+  }
+
+  void add_field(ProgramBuilder& builder) const {
+    const double bytes = complex_bytes * local_modes() * local(z);
+    builder.add("field", collective(Op::allreduce, axis_set(v) | axis_set(mu), bytes, Algorithm::recursive_doubling));
+    Tasks potential;
+    append_halo(potential, "field", z, 1);
+    builder.add_nonblocking(potential);
+  }
+
+  Shape grid_;
+  Shape split_;
+  int modes_y_ = 0;
+  Pipeline pipeline_;
+  bool is_whole_step_ = false;
+  Algorithm alltoall_ = Algorithm::direct;
+  double copy_flops_ = 3.3;
+  double linear_flops_ = 250;
+  bool whole_planes_ = false;
+  std::map<std::string, double> costs_;
+  int measured_threads_ = 0;
+  double measured_speed_up_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> make_gkv() { return std::make_unique<Gkv>(); }
+
+}  // namespace overlapsim

@@ -1,0 +1,101 @@
+// The laser-plasma code pF3D: Langer et al., LLNL-PROC-547711 (2012).
+
+#include <cmath>
+
+#include "base/limits.hpp"
+#include "graph/builder.hpp"
+#include "schedules/generator.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr double complex_bytes = 8;
+
+class Pf3d final : public Generator {
+ public:
+  void declare(Form& form, Graph& graph) override {
+    form.shape("split", split_, 2, 3, "Ranks [np, nq, nr]. Without nr, slabs are added until job.nodes is full")
+        .otherwise("job.nodes, nearest a cube");
+    form.shape("cells", cells_, 3, 3, "Zones of one rank").required();
+    declare_alltoall(form, alltoall_);
+    declare_efficiency(form, graph, 0.08);
+    form.number("coupling_flops", coupling_flops_, 0, 1e9, "Flops for one zone in one light step, beside the FFT");
+    Form& hydro = form.section("hydro", "The hydrodynamics step");
+    hydro.count("every", hydro_every_, 1, limits::steps, "Light steps between two");
+    hydro.quantity("bytes_per_cell", hydro_bytes_, Dimension::size, "What one zone of a face sends");
+    hydro.number("flops", hydro_flops_, 0, 1e9, "Flops for one zone");
+    Form& checkpoint = form.section("checkpoint", "Defensive output");
+    checkpoint.count("every", checkpoint_every_, 1, limits::steps, "Light steps between two").required();
+    checkpoint.quantity("bytes", checkpoint_bytes_, Dimension::size, "What one rank writes").required();
+    checkpoint.choice("to", store_, store_names, "The shared file system, or node memory with a parity exchange, as SCR does");
+  }
+
+  void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
+    if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), 3);
+    if (split_.size() == 2) {
+      if (std::fmod(ranks_to_split(job), volume(split_)) != 0) {
+        refuse("schedule.split: slabs of {} do not divide the job's {} ranks: change job.nodes", shape_text(split_), job.ranks);
+      }
+      split_.push_back(static_cast<int>(job.ranks / volume(split_)));
+    }
+    Graph& graph = schedule.graph;
+    graph.ranks = rank_grid(split_, "split");
+    graph.close_axes = 2;
+    check_task_count(7.0 * cells_[2]);
+
+    ProgramBuilder builder(graph);
+    for (int plane = 0; plane < cells_[2]; ++plane) {
+      add_fft(builder, 0, "x");
+      add_fft(builder, 1, "y");
+      builder.add("coupling", compute({.flops = coupling_flops_ * plane_zones()}));
+    }
+    add_faces(builder, "advect", 2, complex_bytes * plane_zones());
+
+    builder.run_every(hydro_every_, hydro_every_ - 1);
+    for (int axis = 0; axis < 3; ++axis) add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
+    builder.add("hydro", compute({.flops = hydro_flops_ * volume(cells_)}));
+    if (checkpoint_every_ > 0) add_checkpoint(builder);
+    schedule.knobs = {alltoall_knob()};
+  }
+
+ private:
+  double plane_zones() const { return 1.0 * cells_[0] * cells_[1]; }
+
+  /// From the checkerboard to whole lines, and back (Fig. 3).
+  void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
+    const Task transpose = collective(Op::alltoall, axis_set(axis), complex_bytes * plane_zones() / split_[axis], alltoall_);
+    builder.add("transpose_" + name, transpose);
+    builder.add("fft_" + name, compute({.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}));
+    builder.add("transpose_" + name, transpose);
+  }
+
+  /// The light enters and leaves along z, which so has walls.
+  void add_faces(ProgramBuilder& builder, const std::string& stage, int axis, double bytes) const {
+    if (split_[axis] == 1) return;
+    for (const int shift : {1, -1}) builder.add(stage, exchange(axis, shift, bytes, axis != 2));
+  }
+
+  /// In a parity set of n, each member passes on n - 1 pieces of 1 / (n - 1) of its data: all of it once.
+  void add_checkpoint(ProgramBuilder& builder) const {
+    builder.run_every(checkpoint_every_, checkpoint_every_ - 1);
+    builder.add("checkpoint", {.op = Op::write, .bytes = checkpoint_bytes_, .store = store_});
+    if (store_ == Store::memory) builder.add("parity", exchange(split_[2] > 1 ? 2 : 1, 1, checkpoint_bytes_));
+  }
+
+  Shape split_;
+  Shape cells_;
+  Algorithm alltoall_ = Algorithm::direct;
+  double coupling_flops_ = 100;
+  int hydro_every_ = 50;
+  double hydro_bytes_ = 20;
+  double hydro_flops_ = 500;
+  int checkpoint_every_ = 0;
+  double checkpoint_bytes_ = 0;
+  Store store_ = Store::file_system;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> make_pf3d() { return std::make_unique<Pf3d>(); }
+
+}  // namespace overlapsim

@@ -1,0 +1,83 @@
+#include "schedules/pipeline.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace overlapsim {
+namespace {
+
+using enum PipelineStage::Role;
+
+struct Row {
+  Tasks transposes;
+  Tasks compute;
+};
+
+/// The master transposes one item a row. What feeds it runs a row ahead, what follows it a row behind, and nothing
+/// runs before the row after its input's. For 4 items:
+///   feed 1 | T 1, feed 2 | T 2, feed 3, follow 1 | T 3, feed 4, follow 2 | T 4, follow 3 | follow 4
+std::vector<Row> lay_rows(std::span<const PipelineStage> stages, int items, int pieces) {
+  std::vector<Row> rows;
+  std::vector<int> input_rows(items, -1);
+  int transposes_before = 0;
+  for (const PipelineStage& stage : stages) {
+    const bool regroups = stage.role == feeds && transposes_before > 0;
+    for (int item = 0; item < items; ++item) {
+      const int input = input_rows[regroups ? item - item % pieces + pieces - 1 : item];
+      const int due = stage.role == feeds ? transposes_before * items + item : 0;
+      const int row = std::max({due, input + 1, item > 0 ? input_rows[item - 1] + 1 : 0});
+      input_rows[item] = row;
+      if (row >= std::ssize(rows)) rows.resize(row + 1);
+      Tasks& tasks = stage.role == transposes ? rows[row].transposes : rows[row].compute;
+      tasks.insert(tasks.end(), stage.tasks.begin(), stage.tasks.end());
+    }
+    if (stage.role == transposes) ++transposes_before;
+  }
+  return rows;
+}
+
+void add_without_overlap(ProgramBuilder& builder, const PipelineStage& stage, int items) {
+  Tasks tasks;
+  for (int item = 0; item < items; ++item) tasks.insert(tasks.end(), stage.tasks.begin(), stage.tasks.end());
+  builder.add_in_turn(tasks);
+}
+
+}  // namespace
+
+const Names<Overlap> overlap_names{{"none", Overlap::none},
+                                   {"partial", Overlap::partial},
+                                   {"integrated", Overlap::integrated},
+                                   {"nonblocking", Overlap::nonblocking}};
+
+void Pipeline::declare(Form& form) {
+  form.choice("overlap", overlap, overlap_names,
+              "The master thread transposes behind the neighbouring FFTs (partial) or all compute (integrated); "
+              "nonblocking uses MPI_Ialltoall instead");
+  poll_every = 100e-6;
+  form.quantity("poll_every", poll_every, Dimension::time, "nonblocking: time between MPI_Test calls; 0 s for none");
+}
+
+void Pipeline::add(ProgramBuilder& builder, const std::vector<PipelineStage>& stages, int items, int pieces) const {
+  double tasks = 0;
+  for (const PipelineStage& stage : stages) tasks += 1.0 * items * std::ssize(stage.tasks);
+  check_task_count(tasks);
+  for (auto first = stages.begin(); first != stages.end();) {
+    if (overlap == Overlap::none || (overlap == Overlap::partial && first->role == between)) {
+      add_without_overlap(builder, *first++, items);
+      continue;
+    }
+    const auto ends_block = [](const PipelineStage& stage) { return stage.role == feeds || stage.role == between; };
+    const auto last = overlap == Overlap::partial ? std::find_if(first + 1, stages.end(), ends_block) : stages.end();
+    for (Row& row : lay_rows({first, last}, items, pieces)) {
+      if (overlap != Overlap::nonblocking) {
+        builder.add_region(row.transposes, row.compute);
+        continue;
+      }
+      for (StagedTask& staged : row.compute) staged.task.poll_every = poll_every;
+      builder.add_nonblocking(row.transposes, row.compute);
+    }
+    first = last;
+  }
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/builder.hpp"
+#include "input/form.hpp"
+
+namespace overlapsim {
+
+enum class Overlap { none, partial, integrated, nonblocking };
+
+extern const Names<Overlap> overlap_names;
+
+/// What happens to one item at one point of a pipeline.
+struct PipelineStage {
+  enum class Role { feeds, transposes, follows, between };
+  Role role;
+  Tasks tasks;
+};
+
+/// Passes independent items through transposes, as in Table 1 of Maeyama et al. (2013).
+struct Pipeline {
+  Overlap overlap = Overlap::none;
+  double poll_every = 0;
+
+  void declare(Form& form);
+
+  /// Items come in runs of `pieces` that are parts of one array: the next transpose needs the whole run.
+  void add(ProgramBuilder& builder, const std::vector<PipelineStage>& stages, int items, int pieces = 1) const;
+};
+
+}  // namespace overlapsim

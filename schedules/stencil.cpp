@@ -1,0 +1,250 @@
+// Halo exchange. The halo thread and deep halos are those of Fukazawa et al.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "graph/builder.hpp"
+#include "schedules/generator.hpp"
+
+namespace overlapsim {
+namespace {
+
+enum class Scheme { blocking, nonblocking, comm_thread, comm_thread_join, halo_thread };
+
+const Names<Scheme> scheme_names{{"blocking", Scheme::blocking},
+                                 {"nonblocking", Scheme::nonblocking},
+                                 {"comm-thread", Scheme::comm_thread},
+                                 {"comm-thread-join", Scheme::comm_thread_join},
+                                 {"halo-thread", Scheme::halo_thread}};
+
+/// A rank's block along one axis, and how many of its two ends have a neighbour.
+struct Side {
+  int cells = 0;
+  int faces = 0;
+
+  auto operator<=>(const Side&) const = default;
+  double grown_by(double layers) const { return std::max(0.0, cells + faces * layers); }
+};
+
+using Block = std::vector<Side>;
+
+double cells_of(const Block& block, double extra_layers) {
+  double cells = 1;
+  for (const Side& side : block) cells *= side.grown_by(extra_layers);
+  return cells;
+}
+
+class Stencil final : public Generator {
+ public:
+  void declare(Form& form, Graph& graph) override {
+    using enum Dimension;
+    form.shape("split", split_, 1, 3, "Ranks along each axis").otherwise("job.nodes, as MPI_Dims_create splits it");
+    form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling");
+    form.shape("grid", grid_, 1, 3, "Or cells of the whole domain: strong scaling");
+    form.choice("scheme", scheme_, scheme_names, "How the exchange and the sweep overlap");
+    form.custom("bytes_per_cell", "size, or one a stage", "What one cell of a face sends",
+                [this](const Value& value) {
+                  for (const Value& item : value.items()) bytes_per_cell_.push_back(item.quantity(size));
+                })
+        .required();
+    form.quantity("cell_work", cell_.work, time, "One cell in one stage, on one thread");
+    form.quantity("cell_flops", cell_.flops, flops, "Or its flops");
+    declare_efficiency(form, graph, 0.1);
+    form.quantity("cell_traffic", cell_.memory_traffic, size, "Memory traffic of one cell in one stage");
+    form.quantity("cell_memory", cell_memory_, size, "Memory that one cell takes, to check that ranks fit a node");
+    form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
+    form.custom("periodic", "true | false, or one an axis", "false puts walls at the ends",
+                [this](const Value& value) {
+                  for (const Value& item : value.items()) periodic_.push_back(item.flag());
+                })
+        .otherwise("true");
+    form.number("boundary_cost", boundary_cost_, 0, 1000, "How many times more a boundary cell costs when swept apart");
+    form.count("width", width_, 1, 1000, "Layers of cells that one stage needs");
+    form.count("depth", depth_, 1, 1000, "Stages that one exchange serves");
+    form.quantity("poll_every", poll_every_, time, "nonblocking: time between MPI_Test calls in the interior");
+    form.flag("whole_planes", whole_planes_, "Threads take a sweep a whole plane of the last axis at a time");
+  }
+
+  void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
+    complete(form, job);
+    Graph& graph = schedule.graph;
+    graph.ranks = rank_grid(split_, "split");
+    add_programs(graph);
+
+    schedule.facts = {{"scheme", name_of(scheme_, scheme_names)}};
+    schedule.knobs = {{"scheme", {}}, {"depth", {"1", "2", "3", "4"}}};
+    for (const auto& named : scheme_names) schedule.knobs.front().values.push_back(named.first);
+    Shape whole = grid_;
+    for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
+      if (1.0 * cells_[axis] * split_[axis] > 1e9) return;
+      whole.push_back(cells_[axis] * split_[axis]);
+    }
+    schedule.for_other_ranks = {{"grid", list_text(whole)}, {"cells", "null"}, {"split", "null"}};
+    if (!grid_.empty()) schedule.knobs.push_back(split_knob(graph.ranks.size()));
+  }
+
+ private:
+  int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
+
+  void complete(const Form& form, const JobSize& job) {
+    if (cells_.empty() == grid_.empty()) refuse(R"(schedule: give either "cells" (of one rank) or "grid" (of the domain))");
+    if (!form.given("cell_work") && !form.given("cell_flops") && !form.given("cell_traffic")) {
+      refuse(R"(schedule: add the cost of a cell: "cell_work", as in "20 ns", or "cell_flops")");
+    }
+    if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), axes());
+    if (std::ssize(split_) != axes()) refuse("schedule.split: give one number for each of the {} axes", axes());
+    if (periodic_.size() <= 1) periodic_.assign(axes(), periodic_.empty() || periodic_.front());
+    if (std::ssize(periodic_) != axes()) refuse("schedule.periodic: give one value, or one for each of the {} axes", axes());
+    if (bytes_per_cell_.size() == 1) bytes_per_cell_.resize(stages_, double{bytes_per_cell_.front()});
+    if (std::ssize(bytes_per_cell_) != stages_) {
+      refuse("schedule.bytes_per_cell: give one size, or one for each of the {} stages", stages_);
+    }
+    if ((scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread) && job.threads < 2) {
+      refuse("schedule.scheme: {} gives one thread to communication, and a rank has no other: set job.threads to 2 or more",
+             name_of(scheme_, scheme_names));
+    }
+    for (int axis = 0; axis < axes(); ++axis) {
+      const int thinnest = side_at(axis, split_[axis] - 1).cells;
+      if (split_[axis] == 1 || thinnest >= width_ * depth_) continue;
+      refuse("schedule: the halo is {} cells deep, but on axis {} a block has only {}: lower depth or width, or split it less",
+             width_ * depth_, axis, thinnest);
+    }
+  }
+
+  /// The first ranks take the cells that do not divide evenly.
+  Side side_at(int axis, int place) const {
+    const int ranks = split_[axis];
+    const int cells = grid_.empty() ? cells_[axis] : grid_[axis] / ranks + (place < grid_[axis] % ranks ? 1 : 0);
+    if (ranks == 1) return {cells, 0};
+    return {cells, periodic_[axis] || (place > 0 && place < ranks - 1) ? 2 : 1};
+  }
+
+  void add_programs(Graph& graph) const {
+    std::vector<std::vector<Side>> sides(axes());
+    std::vector<Shape> side_of(axes());
+    Shape kinds;
+    for (int axis = 0; axis < axes(); ++axis) {
+      for (int place = 0; place < split_[axis]; ++place) {
+        if (place == 0 || sides[axis].back() != side_at(axis, place)) sides[axis].push_back(side_at(axis, place));
+        side_of[axis].push_back(std::ssize(sides[axis]) - 1);
+      }
+      kinds.push_back(std::ssize(sides[axis]));
+    }
+    const Grid programs(kinds);
+    for (int program = 0; program < programs.size(); ++program) {
+      Block block;
+      for (int axis = 0; axis < axes(); ++axis) block.push_back(sides[axis][programs.coordinate(program, axis)]);
+      add_program(graph, block);
+      graph.rank_memory = std::max(graph.rank_memory, cell_memory_ * cells_of(block, width_ * depth_));
+    }
+    for (int rank = 0; rank < graph.ranks.size() && programs.size() > 1; ++rank) {
+      int& program = graph.program_of.emplace_back();
+      for (int axis = 0; axis < axes(); ++axis) program += side_of[axis][graph.ranks.coordinate(rank, axis)] * programs.stride(axis);
+    }
+  }
+
+  void add_program(Graph& graph, const Block& block) const {
+    ProgramBuilder builder(graph);
+    const int period = depth_ / std::gcd(depth_, stages_);
+    for (int index = 0; index < period * stages_; ++index) {
+      builder.run_every(period, index / stages_);
+      const int since_exchange = index % depth_;
+      const double ghost_layers = width_ * (depth_ - 1 - since_exchange);
+      if (since_exchange > 0) {
+        builder.add("sweep", sweep(block, ghost_layers));
+      } else {
+        add_stage(builder, block, ghost_layers, exchanges(block, index % stages_));
+      }
+    }
+  }
+
+  /// A deep halo's face also carries the ghost cells of the axes before it, and so the edges and corners.
+  Tasks exchanges(const Block& block, int first_stage) const {
+    double layer_bytes = 0;
+    for (int stage = first_stage; stage < first_stage + depth_; ++stage) layer_bytes += width_ * bytes_per_cell_[stage % stages_];
+    Tasks tasks;
+    for (int axis = 0; axis < axes(); ++axis) {
+      if (block[axis].faces == 0) continue;
+      double bytes = layer_bytes;
+      for (int other = 0; other < axes(); ++other) {
+        if (other != axis) bytes *= block[other].grown_by(other < axis && depth_ > 1 ? width_ * depth_ : 0);
+      }
+      for (const int shift : {1, -1}) tasks.push_back({"halo", exchange(axis, shift, bytes, periodic_[axis])});
+    }
+    return tasks;
+  }
+
+  /// Ghost cells cost time, but their flops are not useful ones.
+  Task sweep(const Block& block, double layers, Lane lane = Lane::team) const {
+    Task task = compute(cell_ * cells_of(block, layers), lane);
+    task.counted_flops = cell_.flops * cells_of(block, std::min(layers, 0.0));
+    if (whole_planes_) task.chunks = static_cast<int>(block.back().grown_by(layers));
+    return task;
+  }
+
+  void add_stage(ProgramBuilder& builder, const Block& block, double ghost_layers, Tasks halo) const {
+    const bool spares_master = scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread;
+    Task interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
+    const double inner_cells = cells_of(block, -width_);
+    Task boundary = compute(cell_ * (boundary_cost_ * (cells_of(block, ghost_layers) - inner_cells)));
+    boundary.counted_flops = cell_.flops * (cells_of(block, 0) - inner_cells);
+    switch (scheme_) {
+      case Scheme::blocking:
+        builder.add_in_turn(halo);
+        builder.add("sweep", sweep(block, ghost_layers));
+        break;
+      case Scheme::nonblocking:
+        interior.poll_every = poll_every_;
+        builder.add_nonblocking(halo, {{"interior", interior}});
+        builder.add("boundary", boundary);
+        break;
+      case Scheme::comm_thread:
+      case Scheme::comm_thread_join:
+        builder.add_region(halo, {{"interior", interior}});
+        builder.add("boundary", boundary);
+        break;
+      case Scheme::halo_thread:
+        boundary.lane = Lane::master;
+        halo.push_back({"boundary", boundary});
+        builder.add_region(halo, {{"interior", interior}});
+        break;
+    }
+  }
+
+  /// The splits whose blocks have the least surface.
+  Knob split_knob(int ranks) const {
+    const auto surface = [&](const Shape& split) {
+      double sum = 0;
+      for (int axis = 0; axis < axes(); ++axis) sum += split[axis] > 1 ? 1.0 * split[axis] / grid_[axis] : 0;
+      return sum;
+    };
+    std::vector<Shape> splits = factorings(ranks, axes());
+    std::stable_sort(splits.begin(), splits.end(), [&](const Shape& one, const Shape& other) { return surface(one) < surface(other); });
+    splits.resize(std::min<std::size_t>(splits.size(), 8));
+    Knob knob{"split", {}};
+    for (const Shape& split : splits) knob.values.push_back(list_text(split));
+    return knob;
+  }
+
+  Shape split_;
+  Shape cells_;
+  Shape grid_;
+  Scheme scheme_ = Scheme::blocking;
+  std::vector<double> bytes_per_cell_;
+  Cost cell_;
+  double cell_memory_ = 0;
+  int stages_ = 1;
+  std::vector<bool> periodic_;
+  double boundary_cost_ = 1;
+  int width_ = 1;
+  int depth_ = 1;
+  double poll_every_ = 0;
+  bool whole_planes_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> make_stencil() { return std::make_unique<Stencil>(); }
+
+}  // namespace overlapsim

@@ -1,0 +1,25 @@
+#pragma once
+
+/// Sizes past which input is refused. docs/formats.md lists them for users.
+namespace overlapsim::limits {
+
+inline constexpr int ranks = 1 << 24;
+inline constexpr int nodes = 1 << 24;
+inline constexpr int cores = 1 << 16;
+inline constexpr int axes = 8;
+inline constexpr int steps = 1'000'000'000;
+inline constexpr int tasks = 2'000'000;
+inline constexpr int listed_operations = 20'000'000;  ///< Of a schedule that is written out rank by rank.
+inline constexpr double routed_messages = 2e10;  ///< In the rounds of one step's collectives, after folding.
+inline constexpr int dependencies = 20'000'000;
+inline constexpr double rank_conditions = 1e9;  ///< Ranks times the distinct conditions in `only`.
+inline constexpr int nesting = 32;
+inline constexpr int keys_in_object = 1000;
+inline constexpr int file_bytes = 256 << 20;
+inline constexpr int traced_ranks = 64;
+inline constexpr int traced_events = 200'000;
+inline constexpr int sweep_points = 100'000;
+inline constexpr double largest_quantity = 1e24;
+inline constexpr double smallest_quantity = 1e-18;
+
+}  // namespace overlapsim::limits

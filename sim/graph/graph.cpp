@@ -1,0 +1,93 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+
+namespace overlapsim {
+namespace {
+
+std::string quoted_name(const Graph& graph, const Task& task) { return '"' + printable(graph.names[task.name]) + '"'; }
+
+/// Depth-first along `after`, on a stack of its own: a chain can be a million tasks long.
+void check_no_cycle(const Graph& graph, const Program& program) {
+  enum class Mark { unseen, on_path, done };
+  struct Visit {
+    int task;
+    std::size_t next = 0;
+  };
+  std::vector<Mark> marks(program.size(), Mark::unseen);
+  std::vector<Visit> path;
+  for (int start = 0; start < std::ssize(program); ++start) {
+    if (marks[start] == Mark::unseen) path.push_back({start});
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      marks[visit.task] = Mark::on_path;
+      const Task& task = program[visit.task];
+      if (visit.next == task.after.size() + task.after_start.size()) {
+        marks[visit.task] = Mark::done;
+        path.pop_back();
+        continue;
+      }
+      const std::size_t next = visit.next++;
+      const int before = next < task.after.size() ? task.after[next] : task.after_start[next - task.after.size()];
+      if (marks[before] == Mark::unseen) path.push_back({before});
+      if (marks[before] != Mark::on_path) continue;
+      std::vector<std::string> cycle;
+      auto link = std::find_if(path.begin(), path.end(), [&](const Visit& step) { return step.task == before; });
+      for (; link != path.end() && cycle.size() < 20; ++link) cycle.push_back(quoted_name(graph, program[link->task]));
+      cycle.push_back(link == path.end() ? cycle.front() : "...");
+      refuse("the tasks form a cycle: {}. Remove one of these dependencies", joined(cycle, " follows "));
+    }
+  }
+}
+
+void check_waits(const Graph& graph, const Program& program) {
+  std::vector<bool> is_waited_for(program.size());
+  for (const Task& task : program) {
+    for (const int request : task.waits_for) {
+      const Task& posted = program[request];
+      if (posted.mode == Mode::blocking) {
+        refuse(R"(task {} waits for {}, which is not a request: give that "blocking": false, or name it in "after")",
+               quoted_name(graph, task), quoted_name(graph, posted));
+      }
+      if (posted.every % task.every == 0 && posted.phase % task.every == task.phase) is_waited_for[request] = true;
+    }
+  }
+  for (std::size_t index = 0; index < program.size(); ++index) {
+    if (program[index].mode != Mode::request || is_waited_for[index]) continue;
+    refuse(R"(task {} is non-blocking, but nothing waits for it: add a "wait" with it in "for", on the same ranks)",
+           quoted_name(graph, program[index]));
+  }
+}
+
+}  // namespace
+
+void check_graph(const Graph& graph) {
+  for (const Program& program : graph.programs) {
+    check_waits(graph, program);
+    check_no_cycle(graph, program);
+  }
+}
+
+std::vector<int> ranks_by_program(const Graph& graph) {
+  std::vector<int> counts(graph.programs.size());
+  if (graph.program_of.empty()) counts.front() = graph.ranks.size();
+  for (const int program : graph.program_of) ++counts[program];
+  return counts;
+}
+
+void check_task_count(double tasks) {
+  if (tasks <= limits::tasks) return;
+  refuse("schedule: {:.0f} tasks in a step are past the limit of {}: use fewer and larger ones", tasks, limits::tasks);
+}
+
+Grid rank_grid(const Shape& split, const std::string& key) {
+  if (volume(split) > limits::ranks) {
+    refuse("schedule.{}: {} ranks are past the limit of {}", key, shape_text(split), limits::ranks);
+  }
+  return Grid(split);
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/curve.hpp"
+#include "base/grid.hpp"
+#include "graph/task.hpp"
+
+namespace overlapsim {
+
+/// One step of one kind of rank.
+using Program = std::vector<Task>;
+
+/// A few programs, a map from rank to program, and a step count. It does not grow with the steps.
+struct Graph {
+  Grid ranks;
+  int steps = 1;
+  std::vector<Program> programs;
+  std::vector<int> program_of;  ///< Empty when every rank runs the first.
+  std::vector<std::string> names;
+  std::vector<std::string> stages;
+
+  double efficiency = 1;   ///< The share of a core's speed at which flops run.
+  Curve thread_scaling;    ///< Speed-up by thread count; empty for a perfect one.
+  double rank_memory = 0;  ///< Bytes that the largest rank holds; 0 if unknown.
+  int close_axes = 0;      ///< The first so many axes of `ranks` talk most: place each such group in a box.
+
+  bool moves_by_itself = false;  ///< No message waits for an MPI call, whatever the platform.
+
+  const Program& program(int rank) const { return programs[program_index(rank)]; }
+  int program_index(int rank) const { return program_of.empty() ? 0 : program_of[rank]; }
+  double speed_up(int threads) const { return thread_scaling.empty() ? threads : thread_scaling.at(threads); }
+};
+
+/// Refuses dependency cycles, and non-blocking tasks that nothing waits for.
+void check_graph(const Graph& graph);
+
+/// How many ranks run each program.
+std::vector<int> ranks_by_program(const Graph& graph);
+
+/// Refuses a graph that would need `tasks` tasks in all its programs.
+void check_task_count(double tasks);
+
+/// Refuses more ranks than the limit.
+Grid rank_grid(const Shape& split, const std::string& key);
+
+}  // namespace overlapsim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernel/engine.hpp"
+#include "kernel/event_queue.hpp"
+#include "kernel/sharing.hpp"
+
+namespace overlapsim {
+
+/// Says what has ended. The kernel only hands it back.
+struct Token {
+  int subject = 0;
+  std::uint32_t kind : 8 = 0;
+  std::uint32_t version : 24 = 0;
+};
+
+/// Timers, and flows that share resources, on SimGrid's clock. One to a process.
+class Kernel final : private Timeline {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void on_end(Token token) = 0;
+    /// Follows the last `on_end` of an instant, so that nothing need depend on their order.
+    virtual void on_instant_end() = 0;
+  };
+
+  double now() const { return now_; }
+  int add_resource(double capacity) { return sharing_.add_resource(capacity); }
+  void derate(int resource, double share) { sharing_.derate(resource, share); }
+  void start_timer(double delay, Token token);
+
+  /// Moves `amount` at a fair rate of at most `bound`, which may be infinite if there are uses.
+  int start_flow(std::span<const Use> uses, double amount, double bound, Token token);
+
+  /// Returns the amount that was left.
+  double cancel_flow(int flow);
+
+  /// Calls `on_instant_end` at time 0, and goes on until nothing is left.
+  void run(Listener& listener);
+
+ private:
+  struct Progress {
+    double left = 0;  ///< At `since`.
+    double since = 0;
+    double rate = 0;
+    double end = 0;
+    double alarm = 0;  ///< When the queue will next bring it up: never after `end`. Negative once it is over.
+    Token token;
+  };
+
+  double next_date() override;
+  void advance_to(double now) override;
+  void reschedule(int flow);
+  void set_alarm(int flow);
+  void on_alarm(int flow, double date);
+
+  Engine engine_;
+  Sharing sharing_;
+  EventQueue<Token> queue_;
+  std::vector<EventQueue<Token>::Event> due_;
+  std::vector<Progress> progress_;
+  Listener* listener_ = nullptr;
+  double now_ = 0;
+  double horizon_ = 0;  ///< The last date that counts as now.
+  double served_ = 0;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,268 @@
+#include "kernel/sharing.hpp"
+
+#include <algorithm>
+
+namespace overlapsim {
+namespace {
+
+/// Relative. Above the solver's own precision, and far below anything reported.
+constexpr double tolerance = 1e-9;
+
+/// After so many tries a region doubles each time, so that a long cascade costs no more than its last solve.
+constexpr int patient_tries = 4;
+
+bool exceeds(double one, double other) { return one > other * (1 + tolerance); }
+
+}  // namespace
+
+bool Sharing::Resource::is_full() const { return !exceeds(capacity, load); }
+
+int Sharing::add_resource(double capacity) {
+  resources_.push_back({.peak = capacity, .capacity = capacity});
+  return static_cast<int>(resources_.size()) - 1;
+}
+
+void Sharing::derate(int id, double share) {
+  Resource& resource = resources_[id];
+  const double capacity = resource.peak * share;
+  if (capacity > resource.capacity && resource.is_full()) relieved_.push_back(id);
+  resource.capacity = capacity;
+}
+
+int Sharing::add_flow(std::span<const Use> uses, double bound) {
+  const int id = flows_.take();
+  Flow& flow = flows_[id];
+  for (const Use& use : uses) bound = std::min(bound, resources_[use.resource].peak / use.weight);
+  flow.bound = bound;
+  flow.rate = 0;
+  flow.is_unsettled = true;
+  flow.uses.assign(uses.begin(), uses.end());
+  for (const Use& use : uses) resources_[use.resource].users.push_back({id, use.weight});
+  added_.push_back(id);
+  return id;
+}
+
+void Sharing::remove_flow(int id) {
+  Flow& flow = flows_[id];
+  for (const Use& use : flow.uses) {
+    Resource& resource = resources_[use.resource];
+    auto& users = resource.users;
+    *std::find_if(users.begin(), users.end(), [id](const User& user) { return user.flow == id; }) = users.back();
+    users.pop_back();
+    if (users.empty()) {
+      resource.load = resource.top_rate = 0;
+      continue;
+    }
+    if (resource.is_full()) relieved_.push_back(use.resource);
+    resource.load -= use.weight * flow.rate;
+  }
+  flow.is_unsettled = false;
+  // A collective's long list would otherwise stay with a slot that messages reuse.
+  if (flow.uses.size() > 32) decltype(flow.uses)().swap(flow.uses);
+  flows_.give_back(id);
+}
+
+std::span<const int> Sharing::rebalance() {
+  changed_.clear();
+  for (const int id : added_) {
+    Flow& flow = flows_[id];
+    if (!flow.is_unsettled) continue;
+    (start_at_bound(flow) ? changed_ : unsettled_).push_back(id);
+  }
+  for (const int id : relieved_) recount(resources_[id]);
+  for (const int id : relieved_) {
+    for (const User& user : resources_[id].users) {
+      Flow& flow = flows_[user.flow];
+      if (flow.is_unsettled || is_settled(flow)) continue;
+      flow.is_unsettled = true;
+      unsettled_.push_back(user.flow);
+    }
+  }
+  for (const int id : unsettled_) {
+    if (flows_[id].is_unsettled) settle_around(id);
+  }
+  added_.clear();
+  relieved_.clear();
+  unsettled_.clear();
+  return changed_;
+}
+
+bool Sharing::start_at_bound(Flow& flow) {
+  for (const Use& use : flow.uses) {
+    const Resource& resource = resources_[use.resource];
+    if (exceeds(resource.load + use.weight * flow.bound, resource.capacity)) return false;
+  }
+  flow.rate = flow.bound;
+  flow.is_unsettled = false;
+  for (const Use& use : flow.uses) {
+    Resource& resource = resources_[use.resource];
+    resource.load += use.weight * flow.rate;
+    if (resource.is_full()) recount(resource);
+  }
+  return true;
+}
+
+bool Sharing::is_settled(const Flow& flow) const {
+  if (!exceeds(flow.bound, flow.rate)) return true;
+  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Use& use) {
+    const Resource& resource = resources_[use.resource];
+    return resource.is_full() && !exceeds(resource.top_rate, flow.rate);
+  });
+}
+
+void Sharing::recount(Resource& resource) const {
+  resource.load = resource.top_rate = 0;
+  for (const User& user : resource.users) {
+    const double rate = flows_[user.flow].rate;
+    resource.load += user.weight * rate;
+    resource.top_rate = std::max(resource.top_rate, rate);
+  }
+}
+
+void Sharing::settle_around(int flow) {
+  ++visit_;
+  region_.clear();
+  touched_.clear();
+  opened_ = 0;
+  enlist(flow);
+  for (int tries = 1; opened_ < region_.size(); ++tries) {
+    open_new_resources();
+    solve_region();
+    const std::size_t solved = region_.size();
+    enlist_unsettled();
+    if (tries < patient_tries || region_.size() == solved) continue;
+    for (std::size_t next = region_.size(); next-- > 0 && region_.size() < 2 * solved;) {
+      for (const Use& use : flows_[region_[next]].uses) {
+        if (!resources_[use.resource].is_full()) continue;
+        for (const User& user : resources_[use.resource].users) enlist(user.flow);
+      }
+    }
+  }
+  for (const int id : region_) {
+    flows_[id].place = -1;
+    flows_[id].is_unsettled = false;
+  }
+  changed_.insert(changed_.end(), region_.begin(), region_.end());
+}
+
+void Sharing::enlist(int flow) {
+  if (flows_[flow].place >= 0) return;
+  flows_[flow].place = static_cast<int>(region_.size());
+  region_.push_back(flow);
+}
+
+void Sharing::open_new_resources() {
+  for (; opened_ < region_.size(); ++opened_) {
+    for (const Use& use : flows_[region_[opened_]].uses) {
+      Resource& resource = resources_[use.resource];
+      if (resource.visit == visit_) continue;
+      resource.visit = visit_;
+      touched_.push_back(use.resource);
+      if (resource.users.size() > 1) enlist_rivals(resource);
+    }
+  }
+}
+
+/// Where a resource cannot serve all that is asked of it: the unsettled, and those who must make room for newcomers.
+void Sharing::enlist_rivals(const Resource& resource) {
+  double demand = 0;
+  double weight = 0;
+  bool has_newcomer = false;
+  for (const User& user : resource.users) {
+    const Flow& flow = flows_[user.flow];
+    demand += user.weight * (flow.is_unsettled || flow.place >= 0 ? flow.bound : flow.rate);
+    weight += user.weight;
+    has_newcomer = has_newcomer || flow.rate == 0;
+  }
+  if (!exceeds(demand, resource.capacity)) return;
+  for (const User& user : resource.users) {
+    const Flow& flow = flows_[user.flow];
+    if (flow.is_unsettled || (has_newcomer && exceeds(flow.rate, resource.capacity / weight))) enlist(user.flow);
+  }
+}
+
+void Sharing::enlist_faster_rivals(const Flow& flow) {
+  for (const Use& use : flow.uses) {
+    const Resource& resource = resources_[use.resource];
+    if (!resource.is_full()) continue;
+    for (const User& user : resource.users) {
+      if (exceeds(flows_[user.flow].rate, flow.rate)) enlist(user.flow);
+    }
+  }
+}
+
+void Sharing::solve_region() {
+  bounds_.clear();
+  for (const int id : region_) bounds_.push_back(flows_[id].bound);
+  // A resource with one user in the region is only a bound on that user.
+  contested_.clear();
+  for (const int id : touched_) {
+    const Resource& resource = resources_[id];
+    double room = resource.capacity;
+    const User* last_free = nullptr;
+    int free_users = 0;
+    for (const User& user : resource.users) {
+      const Flow& flow = flows_[user.flow];
+      if (flow.place < 0) {
+        room -= user.weight * flow.rate;
+      } else {
+        last_free = &user;
+        ++free_users;
+      }
+    }
+    room = std::max(room, resource.capacity * tolerance * tolerance);  // SimGrid takes 0 for "no limit".
+    if (free_users > 1) {
+      contested_.emplace_back(id, room);
+    } else {
+      double& bound = bounds_[flows_[last_free->flow].place];
+      bound = std::min(bound, room / last_free->weight);
+    }
+  }
+  solver_.reset(bounds_);
+  add_constraints();
+  rates_.resize(region_.size());
+  solver_.solve(rates_);
+  for (std::size_t place = 0; place < region_.size(); ++place) flows_[region_[place]].rate = rates_[place];
+
+  watched_.clear();
+  for (const int id : touched_) {
+    Resource& resource = resources_[id];
+    const bool was_full = resource.is_full();
+    const double old_top = resource.top_rate;
+    recount(resource);
+    if (was_full && (!resource.is_full() || exceeds(resource.top_rate, old_top))) watched_.push_back(id);
+  }
+}
+
+/// Leaves out the constraints that cannot bind.
+void Sharing::add_constraints() {
+  for (const auto& [id, room] : contested_) {
+    terms_.clear();
+    double demand = 0;
+    for (const User& user : resources_[id].users) {
+      const int place = flows_[user.flow].place;
+      if (place < 0) continue;
+      terms_.push_back({place, user.weight});
+      demand += user.weight * bounds_[place];
+    }
+    if (demand > room) solver_.constrain(terms_, room);
+  }
+}
+
+void Sharing::enlist_unsettled() {
+  const std::size_t solved = region_.size();
+  for (std::size_t place = 0; place < solved; ++place) {
+    const Flow& flow = flows_[region_[place]];
+    if (!is_settled(flow)) enlist_faster_rivals(flow);
+  }
+  for (const int id : watched_) {
+    for (const User& user : resources_[id].users) {
+      const Flow& flow = flows_[user.flow];
+      if (flow.place >= 0 || is_settled(flow)) continue;
+      enlist(user.flow);
+      enlist_faster_rivals(flow);
+    }
+  }
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,90 @@
+#include "machine/placement.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/draw.hpp"
+#include "machine/rank_map.hpp"
+
+namespace overlapsim {
+namespace {
+
+std::vector<bool> find_holes(const Holes& holes, const Grid& block) {
+  std::vector<bool> is_hole(block.size());
+  for (const Shape& node : holes.at) {
+    const Shape& extents = block.extents();
+    if (!std::equal(node.begin(), node.end(), extents.begin(), extents.end(), std::less<>())) {
+      refuse("job.holes.at: {} is outside the job's block, {}: give job.shape, or another node", coordinates_text(node),
+             shape_text(extents));
+    }
+    is_hole[block.point(node)] = true;
+  }
+  // Selection sampling (Knuth, TAOCP 3.4.2, algorithm S) picks exactly the share.
+  int wanted = static_cast<int>(holes.share * block.size());
+  for (int node = 0; wanted > 0; ++node) {
+    if (draw({holes.seed, node, 1}) * (block.size() - node) >= wanted) continue;
+    is_hole[node] = true;
+    --wanted;
+  }
+  return is_hole;
+}
+
+int count_nodes(const Platform& platform, const Job& job, int ranks) {
+  const int needed = ceil_div(ranks, job.ranks_per_node);
+  if (job.nodes != 0 && job.nodes != needed) {
+    refuse(
+        "job.nodes is {}, but the schedule's {} ranks fill {} nodes at {} a node: change job.nodes or "
+        "job.ranks_per_node, or leave the split out (--set schedule.split=null) to have it chosen",
+        job.nodes, ranks, needed, job.ranks_per_node);
+  }
+  if (needed > node_count(platform.network)) {
+    refuse("the job needs {} nodes ({} ranks at {} a node), but the platform has {:.0f}: use fewer ranks, a higher "
+           "job.ranks_per_node, or a larger platform.network",
+           needed, ranks, job.ranks_per_node, node_count(platform.network));
+  }
+  return needed;
+}
+
+}  // namespace
+
+Job complete_job(Job job, const Platform& platform) {
+  const int cores = platform.node.cores;
+  if (job.ranks_per_node > cores) {
+    refuse("job.ranks_per_node: {} ranks do not fit a node of {} cores: use fewer", job.ranks_per_node, cores);
+  }
+  if (job.threads == 0) job.threads = cores / job.ranks_per_node;
+  if (job.threads > cores / job.ranks_per_node) {
+    refuse("job.threads: {} threads for each of {} ranks do not fit a node of {} cores: use at most {}", job.threads,
+           job.ranks_per_node, cores, cores / job.ranks_per_node);
+  }
+  if (platform.mpi.progress == ProgressMode::thread && job.threads < 2) {
+    refuse(R"(job.threads: "progress": "thread" takes one of a rank's threads: give it at least 2)");
+  }
+  return job;
+}
+
+Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) {
+  const int rank_count = static_cast<int>(volume(ranks.split));
+  job.nodes = count_nodes(platform, job, rank_count);
+  const Layout layout = choose_layout(platform.network, job, ranks);
+  const Grid block(layout.block);
+
+  Placement placement{layout.mapping,
+                      {block, find_holes(job.holes, block), job.nodes, rank_count, job.ranks_per_node},
+                      make_topology(platform.network, layout.block),
+                      {}};
+  const std::vector<bool>& is_hole = placement.allocation.is_hole;
+  if (const auto free = std::count(is_hole.begin(), is_hole.end(), false); free < job.nodes) {
+    refuse("job.holes: they leave {} nodes of the block {}, but the job needs {}: enlarge job.shape, or have fewer", free,
+           shape_text(layout.block), job.nodes);
+  }
+  placement.node_of = layout.mapping.kind == MappingKind::file ? read_rank_map(layout.mapping, placement.allocation)
+                                                               : map_ranks(layout.mapping, placement.allocation);
+  const Grid& fabric = placement.topology->nodes();
+  if (fabric.extents() != block.extents()) {
+    for (int& node : placement.node_of) node = fabric.point(block.coordinates(node));
+  }
+  return placement;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "input/form.hpp"
+
+namespace overlapsim {
+
+enum class TopologyKind { crossbar, torus, fat_tree, dragonfly };
+enum class Routing { fixed, adaptive };
+enum class ProgressMode { on_call, async, thread };
+
+extern const Names<TopologyKind> topology_names;
+
+struct NodeSpec {
+  int cores = 0;
+  double core_speed = 0;
+  double memory = unlimited;
+  double memory_bandwidth = unlimited;
+  double fork_join = 0;
+};
+
+struct NetworkSpec {
+  TopologyKind topology = TopologyKind::crossbar;
+  Routing routing = Routing::fixed;
+  double link_bandwidth = 0;
+  double hop_latency = 0;
+  double injection_bandwidth = unlimited;
+  double crowding_loss = 0;
+
+  int nodes = 0;  ///< Of a crossbar.
+
+  // torus
+  Shape shape;
+  std::vector<bool> wrap;
+  bool job_wraps = false;
+  int job_wraps_from = 1;
+  Shape router;
+  std::vector<double> axis_bandwidth;
+
+  // fat tree
+  Shape down;
+  Shape up;
+
+  // dragonfly
+  int groups = 0;
+  Shape routers;
+  int nodes_per_router = 1;
+  int global_links = 1;
+  double local_bandwidth = 0;
+  double global_bandwidth = 0;
+  double detour_share = 0;
+};
+
+/// What holds for messages between nodes from one size up.
+struct SizeRange {
+  double from = 0;
+  double extra_latency = 0;
+  double bandwidth = unlimited;
+};
+
+struct MpiSpec {
+  double latency = 0;
+  std::vector<SizeRange> by_size;  ///< In rising order.
+  double overhead = 0;
+  std::map<std::string, double> collective_latency;  ///< By the collective's name.
+  double eager_limit = -1;
+  ProgressMode progress = ProgressMode::on_call;
+  double node_latency = 0;
+  double node_bandwidth = unlimited;
+  double memory_traffic = 0;
+
+  // Where the `auto` algorithm changes.
+  double bruck_up_to = 256;
+  double direct_up_to = 32768;
+  double ring_from = 8192;
+
+  double latency_of(const std::string& collective) const {
+    const auto found = collective_latency.find(collective);
+    return found == collective_latency.end() ? 0 : found->second;
+  }
+
+  SizeRange range_of(double bytes) const {
+    SizeRange found;
+    for (const SizeRange& range : by_size) {
+      if (range.from <= bytes) found = range;
+    }
+    return found;
+  }
+};
+
+struct StorageSpec {
+  double bandwidth = unlimited;
+  double node_bandwidth = unlimited;
+  double latency = 0;
+};
+
+struct Platform {
+  std::string name = "unnamed";
+  std::string description;
+  NodeSpec node;
+  NetworkSpec network;
+  MpiSpec mpi;
+  StorageSpec storage;
+};
+
+/// Reads a platform whose `extends` has been resolved.
+Platform read_platform(const Value& object);
+
+/// Checks the keys that one layer of an `extends` chain holds.
+void check_platform_layer(const Value& object);
+
+std::vector<FieldHelp> platform_help();
+
+/// The `network` keys that only this topology has.
+std::vector<std::string> topology_keys(TopologyKind topology);
+
+double node_count(const NetworkSpec& network);
+
+/// One way, across the narrowest cut into halves.
+double bisection_bandwidth(const NetworkSpec& network);
+
+}  // namespace overlapsim

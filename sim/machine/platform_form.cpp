@@ -1,0 +1,142 @@
+#include "machine/platform_form.hpp"
+
+#include "base/limits.hpp"
+
+namespace overlapsim {
+namespace {
+
+using enum Dimension;
+
+void declare_node(Form& form, NodeSpec& node) {
+  form.count("cores", node.cores, 1, limits::cores, "Cores of one node").required();
+  form.rate("core_speed", node.core_speed, speed, "Peak speed of one core").required();
+  form.rate("memory", node.memory, size, "Memory of one node");
+  form.rate("memory_bandwidth", node.memory_bandwidth, bandwidth, "Shared by all threads and ranks of a node");
+  form.quantity("fork_join", node.fork_join, time, "Time to fork and join the threads of one parallel region");
+}
+
+void declare_torus(Form& form, NetworkSpec& network) {
+  form.shape("shape", network.shape, 1, limits::axes, "Torus: nodes along each axis");
+  form.custom("wrap", "true | false, or one an axis", "Torus: false makes an axis a mesh",
+              [&network](const Value& value) {
+                for (const Value& item : value.items()) network.wrap.push_back(item.flag());
+                if (!value.is_list()) network.wrap.assign(network.shape.size(), value.flag());
+              })
+      .otherwise("true");
+  form.flag("job_wraps", network.job_wraps, "Torus: a job's block is a torus of its own");
+  form.count("job_wraps_from", network.job_wraps_from, 1, limits::nodes, "Torus: the smallest block that wraps so");
+  form.shape("router", network.router, 1, limits::axes, "Torus: the box of nodes on one router").otherwise("one node");
+  form.custom("axis_bandwidth", "one bandwidth an axis", "Torus: replaces link_bandwidth axis by axis",
+              [&network](const Value& value) {
+                for (const Value& item : value.items()) {
+                  network.axis_bandwidth.push_back(item.quantity(bandwidth));
+                  if (network.axis_bandwidth.back() == 0) item.fail("write a value above zero");
+                }
+              });
+}
+
+void declare_dragonfly(Form& form, NetworkSpec& network) {
+  form.count("groups", network.groups, 1, 4096, "Dragonfly: groups of routers");
+  form.shape("routers", network.routers, 1, 2, "Dragonfly: routers of a group, all joined along each axis");
+  form.count("nodes_per_router", network.nodes_per_router, 1, 4096, "Dragonfly: nodes on one router");
+  form.count("global_links", network.global_links, 1, 4096, "Dragonfly: links between each two groups");
+  form.rate("local_bandwidth", network.local_bandwidth, bandwidth, "Dragonfly: a link within a group")
+      .otherwise("link_bandwidth");
+  form.rate("global_bandwidth", network.global_bandwidth, bandwidth, "Dragonfly: a link between groups")
+      .otherwise("link_bandwidth");
+  form.number("detour_share", network.detour_share, 0, 1,
+              "Dragonfly, adaptive: the share of bytes that go by way of a third group");
+}
+
+void declare_network(Form& form, NetworkSpec& network) {
+  form.choice("topology", network.topology, topology_names, "How the nodes are joined")
+      .otherwise("the one whose size is given");
+  form.rate("link_bandwidth", network.link_bandwidth, bandwidth, "Of one link, each direction by itself").required();
+  form.quantity("hop_latency", network.hop_latency, time, "Per link crossed");
+  form.rate("injection_bandwidth", network.injection_bandwidth, bandwidth, "Per node, sending and receiving each");
+  form.number("crowding_loss", network.crowding_loss, 0, 0.95,
+              "A link that n pairs of nodes use at once loses this share, times 1 - 1/n, of its bandwidth");
+  form.choice("routing", network.routing,
+              {{"static", Routing::fixed}, {"minimal", Routing::fixed}, {"adaptive", Routing::adaptive}},
+              "One shortest route a pair, or the bytes spread evenly over many");
+  form.count("nodes", network.nodes, 1, limits::nodes, "Crossbar: its nodes");
+  declare_torus(form, network);
+  form.shape("down", network.down, 1, limits::axes, "Fat tree: children per switch, from the leaves up");
+  form.shape("up", network.up, 0, limits::axes, "Fat tree: uplinks per switch below the top");
+  declare_dragonfly(form, network);
+}
+
+void read_collective_latency(const Value& value, MpiSpec& mpi) {
+  Form by_name;
+  for (const char* name : {"alltoall", "allreduce", "allgather", "bcast", "barrier"}) {
+    by_name.quantity(name, mpi.collective_latency[name] = value.is_object() ? 0 : value.quantity(time), time, "");
+  }
+  if (value.is_object()) by_name.read(value);
+}
+
+void read_size_ranges(const Value& list, MpiSpec& mpi) {
+  for (const Value& item : list.items()) {
+    SizeRange range;
+    Form form;
+    form.quantity("from", range.from, size, "The smallest message of the range").required();
+    form.quantity("extra_latency", range.extra_latency, time, "");
+    form.rate("bandwidth", range.bandwidth, bandwidth, "");
+    form.read(item);
+    if (!mpi.by_size.empty() && range.from <= mpi.by_size.back().from) item.fail("list the ranges in rising order of size");
+    mpi.by_size.push_back(range);
+  }
+}
+
+void declare_mpi(Form& form, MpiSpec& mpi) {
+  form.quantity("latency", mpi.latency, time, "Of a message between nodes, before any hop");
+  form.custom("by_size", "list of {from, extra_latency, bandwidth}",
+              "From each size up: what a message adds to the latency, and the most that it moves by itself",
+              [&mpi](const Value& list) { read_size_ranges(list, mpi); });
+  form.quantity("overhead", mpi.overhead, time, "The master's time to send one message, before it can leave");
+  form.custom("collective_latency", "time, or one by collective", "Once per collective",
+              [&mpi](const Value& value) { read_collective_latency(value, mpi); });
+  form.quantity("eager_limit", mpi.eager_limit, size, "The largest eager message").otherwise("none is eager");
+  form.choice("progress", mpi.progress,
+              {{"on-call", ProgressMode::on_call}, {"async", ProgressMode::async}, {"thread", ProgressMode::thread}},
+              "What moves a non-eager message: MPI calls, the hardware, or a thread given up for it");
+  form.quantity("node_latency", mpi.node_latency, time, "Of a message between ranks of one node");
+  form.rate("node_bandwidth", mpi.node_bandwidth, bandwidth, "Shared by the messages within one node");
+  form.number("memory_traffic", mpi.memory_traffic, 0, 100,
+              "Bytes drawn from node.memory_bandwidth at each end, per byte of message, for packing and copies");
+  form.quantity("bruck_up_to", mpi.bruck_up_to, size, "An auto all-to-all is bruck up to this size a pair");
+  form.quantity("direct_up_to", mpi.direct_up_to, size, "Then direct up to this size, and pairwise above");
+  form.quantity("ring_from", mpi.ring_from, size, "An auto allreduce is a ring once each piece is this large");
+}
+
+void declare_storage(Form& form, StorageSpec& storage) {
+  form.rate("bandwidth", storage.bandwidth, bandwidth, "Shared by all nodes");
+  form.rate("node_bandwidth", storage.node_bandwidth, bandwidth, "The most that one node can write");
+  form.quantity("latency", storage.latency, time, "Once per write");
+}
+
+}  // namespace
+
+const Names<TopologyKind> topology_names{{"crossbar", TopologyKind::crossbar},
+                                         {"torus", TopologyKind::torus},
+                                         {"fat-tree", TopologyKind::fat_tree},
+                                         {"dragonfly", TopologyKind::dragonfly}};
+
+void declare_platform(Form& form, Platform& platform) {
+  form.custom("extends", "name or path", "A platform to start from: only the keys given here change",
+              [](const Value& value) { value.text(); });
+  form.text("name", platform.name, "Shown in reports");
+  form.text("description", platform.description, "One line about the machine");
+  Form& node = form.section("node", "One node", Form::Need::required);
+  declare_node(node, platform.node);
+  Form& network = form.section("network", "The interconnect", Form::Need::required);
+  declare_network(network, platform.network);
+  declare_mpi(form.section("mpi", "The MPI library"), platform.mpi);
+  declare_storage(form.section("storage", "The shared file system"), platform.storage);
+  form.custom("sources", "object", "For each key's path, where its figure comes from", [](const Value& value) {
+    for (const std::string& key : value.keys()) {
+      if (const auto source = value.find(key)) source->text();
+    }
+  });
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,40 @@
+#include "machine/topology.hpp"
+
+#include <algorithm>
+
+namespace overlapsim {
+
+std::unique_ptr<Topology> make_topology(const NetworkSpec& network, const Shape& block) {
+  switch (network.topology) {
+    case TopologyKind::torus:
+      return make_torus(network, block);
+    case TopologyKind::dragonfly:
+      return make_dragonfly(network, block);
+    default:
+      return make_fat_tree(network, block);  // A crossbar is a tree of one switch.
+  }
+}
+
+std::vector<Endpoint> gather(std::span<const Endpoint> endpoints, int span) {
+  std::vector<Endpoint> runs;
+  for (const Endpoint& endpoint : endpoints) {
+    const int first = endpoint.node - endpoint.node % span;
+    if (runs.empty() || runs.back().node != first) runs.push_back({first, 0});
+    runs.back().ranks += endpoint.ranks;
+  }
+  return runs;
+}
+
+int ranks_on(std::span<const Endpoint> endpoints, int node) {
+  const auto found = std::partition_point(endpoints.begin(), endpoints.end(),
+                                          [node](const Endpoint& endpoint) { return endpoint.node < node; });
+  return found != endpoints.end() && found->node == node ? found->ranks : 0;
+}
+
+double total_ranks(std::span<const Endpoint> endpoints) {
+  double total = 0;
+  for (const Endpoint& endpoint : endpoints) total += endpoint.ranks;
+  return total;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "replay/folding.hpp"
+#include "replay/plan.hpp"
+
+namespace overlapsim {
+
+/// Refuses, before it starts, a run that cannot fit in `memory_budget` or would route messages for hours.
+void check_capacity(const Setup& setup, const Plan& plan, const Folding& folding, double memory_budget);
+
+}  // namespace overlapsim

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/kernel.hpp"
+#include "replay/folding.hpp"
+#include "replay/plan.hpp"
+#include "replay/recorder.hpp"
+#include "replay/tally.hpp"
+
+namespace overlapsim {
+
+/// What a timer or a flow stands for.
+enum class Signal : std::uint8_t {
+  run_starts,
+  run_ends,
+  poll,
+  send_is_posted,
+  message_leaves,
+  message_moves,
+  message_arrives,
+  round_starts,
+  round_moves,
+  round_ends,
+  write_moves,
+  write_ends
+};
+
+inline Token token(Signal signal, int subject, std::uint32_t version = 0) {
+  return {subject, static_cast<std::uint32_t>(signal), version};
+}
+
+/// A task as one simulated rank runs it in one step.
+struct Call {
+  int twin = none;
+  int task = none;
+  int step = 0;
+  int cause = none;  ///< The recorder's event that set it off.
+};
+
+/// What the parts of a replay share. They call no one back: what completes goes on a list.
+struct Context {
+  Context(const Setup& setup, const Plan& plan, const Folding& folding, const Recording& recording)
+      : setup(setup), plan(plan), folding(folding), recorder(recording, folding),
+        largest_message(setup.graph.stages.size()) {
+    tally.stage_time.resize(setup.graph.stages.size());
+  }
+
+  double now() const { return kernel.now(); }
+  const Task& task(const Call& call) const { return plan.task(call.task); }
+  int node(int twin) const { return setup.node_of(folding.rank(twin)); }
+  bool traces(const Call& call) const { return recorder.traces(call.twin, call.step); }
+
+  /// The event of `call` reaching a point now.
+  int note_event(const Call& call) { return recorder.note_event(call.cause, task(call).stage, now()); }
+
+  void complete(Call call, int event) {
+    call.cause = event;
+    completed.push_back(call);
+  }
+
+  const Setup& setup;
+  const Plan& plan;
+  const Folding& folding;
+  Kernel kernel;
+  Recorder recorder;
+  Tally tally;
+  std::vector<double> largest_message;  ///< By stage.
+  std::vector<Call> completed;          ///< A compute task, or one part of an operation.
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "replay/setup.hpp"
+
+namespace overlapsim {
+
+/// The class map: which nodes and ranks are simulated, each for all that are like it. Simulated ranks are numbered
+/// from 0, and the rest of the replay calls such a number a `twin`.
+class Folding {
+ public:
+  /// With no shifts, every rank stands for itself.
+  Folding(const Setup& setup, std::vector<Shift> shifts);
+
+  int size() const { return static_cast<int>(ranks_.size()); }
+  int rank(int twin) const { return ranks_[twin]; }
+  int twin(int rank) const { return shifts_.empty() ? rank : twins_[rank]; }
+
+  /// How many ranks each simulated one stands for.
+  double copies() const { return copies_; }
+
+  /// The simulated node of this node's class.
+  int first_like(int node) const {
+    for (const Shift& shift : shifts_) node -= shift.cell(node) * shift.step;
+    return node;
+  }
+
+  /// How many copies of a message load one and the same thing, if runs of `span` nodes share that thing.
+  double copies_within(int span) const;
+
+ private:
+  std::vector<Shift> shifts_;
+  std::vector<int> ranks_;
+  std::vector<int> twins_;
+  double copies_ = 1;
+};
+
+/// The ranks of each node, in rising order.
+class NodeRanks {
+ public:
+  explicit NodeRanks(const Setup& setup);
+
+  int count(int node) const { return starts_[node + 1] - starts_[node]; }
+
+  /// The rank that has `rank`'s place on `node`.
+  int counterpart(int rank, int node) const { return ranks_[starts_[node] + slots_[rank]]; }
+
+ private:
+  std::vector<int> starts_;
+  std::vector<int> ranks_;
+  std::vector<int> slots_;
+};
+
+}  // namespace overlapsim

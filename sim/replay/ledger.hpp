@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "replay/context.hpp"
+
+namespace overlapsim {
+
+/// What a rank is doing, until it says otherwise.
+struct Activity {
+  double busy_threads = 0;
+  bool computes = false;
+  bool is_in_mpi = false;
+  bool has_requests = false;
+  bool is_stalling = false;
+};
+
+/// Splits every rank's time into the parts of the report.
+class Ledger {
+ public:
+  explicit Ledger(Context& context)
+      : context_(context), threads_(context.setup.job.threads),
+        progress_threads_(threads_ - context.setup.working_threads()), accounts_(context.folding.size()) {}
+
+  void update(int twin, double now, const Activity& next) {
+    auto& [since, activity] = accounts_[twin];
+    const double time = now - since;
+    TimeParts& parts = context_.tally.parts;
+    if (!activity.computes && (activity.is_in_mpi || activity.has_requests)) {
+      parts.exposed += time;
+    } else {
+      const double communicating = (activity.is_in_mpi ? 1 : 0) + (activity.computes ? progress_threads_ : 0);
+      parts.compute += time * activity.busy_threads / threads_;
+      parts.communication_thread += time * communicating / threads_;
+      parts.idle += time * (threads_ - activity.busy_threads - communicating) / threads_;
+      if (activity.is_in_mpi || (activity.has_requests && !activity.is_stalling)) parts.hidden += time;
+    }
+    if (activity.is_stalling) parts.stalled += time;
+    if (activity.is_in_mpi) parts.in_mpi += time;
+    since = now;
+    activity = next;
+  }
+
+ private:
+  struct Account {
+    double since = 0;
+    Activity activity;
+  };
+
+  Context& context_;
+  int threads_;
+  int progress_threads_;
+  std::vector<Account> accounts_;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "graph/task.hpp"
+
+namespace overlapsim {
+
+/// Seconds of a run, as the mean over all ranks and their threads.
+struct TimeParts {
+  // These four add up to the run's time.
+  double compute = 0;
+  double exposed = 0;               ///< The whole rank waits for communication.
+  double communication_thread = 0;  ///< One thread communicates while others compute.
+  double idle = 0;
+
+  double hidden = 0;   ///< Communication goes on behind compute.
+  double stalled = 0;  ///< A transfer could leave, but for a call from this rank.
+  double in_mpi = 0;   ///< The master is in a call.
+};
+
+struct StageOutcome {
+  std::string name;
+  bool communicates = false;
+  double time = 0;  ///< From its tasks' starts to their ends, as the mean over the ranks that have any.
+  double largest_message = 0;
+  std::set<std::string> algorithms;
+  double critical = 0;  ///< Its part of the critical path, if that was asked for.
+};
+
+struct LinkOutcome {
+  std::string name;
+  std::string kind;
+  double bytes = 0;
+  double use = 0;  ///< Bytes over what it could have carried in the run's time.
+};
+
+/// Some threads of a rank on one task.
+struct Span {
+  int rank = 0;
+  const Task* task = nullptr;
+  int first_thread = 0;
+  int threads = 1;
+  double start = 0;
+  double end = 0;
+};
+
+/// A message or a round of a collective, from leaving to arriving.
+struct Transfer {
+  int rank = 0;
+  const Task* task = nullptr;
+  double bytes = 0;
+  double start = 0;
+  double end = 0;
+};
+
+struct Outcome {
+  double time = 0;
+  TimeParts parts;
+  double messages = 0;
+  double bytes = 0;
+  double mean_hops = 0;
+  int simulated_ranks = 0;
+  int simulated_steps = 0;
+  std::vector<StageOutcome> stages;
+  std::vector<LinkOutcome> busiest_links;  ///< One of each kind that carried anything, the busiest first.
+
+  // On request.
+  std::vector<std::vector<double>> torus_use;  ///< By axis and node: the busier of its two links.
+  std::vector<Span> spans;
+  std::vector<Transfer> transfers;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,80 @@
+#include "replay/plan.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <numeric>
+
+#include "base/limits.hpp"
+#include "graph/groups.hpp"
+
+namespace overlapsim {
+namespace {
+
+template <class Key>
+int number_of(std::map<Key, int>& numbers, const Key& key) {
+  return numbers.try_emplace(key, numbers.size()).first->second;
+}
+
+void check_threads(const Task& task, const Setup& setup) {
+  const int needed = task.op == Op::compute && task.lane == Lane::workers ? 2 : task.thread + 1;
+  if (needed <= setup.working_threads()) return;
+  refuse(R"(task "{}" needs {} threads, but a rank has {} to work with: raise job.threads, or run it on the team)",
+         printable(setup.graph.names[task.name]), needed, setup.working_threads());
+}
+
+}  // namespace
+
+Lists::Lists(int keys, const std::vector<std::pair<int, int>>& pairs) : items_(pairs.size()) {
+  if (pairs.empty()) return;
+  starts_.resize(keys + 2);
+  for (const auto& [key, item] : pairs) ++starts_[key + 2];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (const auto& [key, item] : pairs) items_[starts_[key + 1]++] = item;
+}
+
+Plan::Plan(const Setup& setup) {
+  std::vector<std::pair<int, int>> root_pairs;
+  std::vector<std::pair<int, int>> end_pairs;
+  std::vector<std::pair<int, int>> start_pairs;
+  std::vector<std::pair<int, int>> wait_pairs;
+  std::map<std::pair<int, int>, int> exchanges;
+  std::map<AxisSet, int> groups;
+  for (const Program& program : setup.graph.programs) {
+    const int first = std::ssize(entries);
+    ProgramPlan& summary = programs.emplace_back(ProgramPlan{.tasks = static_cast<int>(program.size())});
+    std::map<int, int> collectives_on;
+    for (const Task& task : program) {
+      check_threads(task, setup);
+      const int id = std::ssize(entries);
+      Entry& entry = entries.emplace_back(Entry{&task, static_cast<int>(task.after.size() + task.after_start.size())});
+      if (entry.predecessors == 0) root_pairs.emplace_back(programs.size() - 1, id);
+      if (entry.predecessors > 1) entry.counter = summary.counters++;
+      if (task.op == Op::wait) entry.wait_counter = summary.counters++;
+      for (const int before : task.after) end_pairs.emplace_back(first + before, id);
+      for (const int before : task.after_start) start_pairs.emplace_back(first + before, id);
+      for (const int request : task.waits_for) {
+        wait_pairs.emplace_back(first + request, id);
+        entry.awaited_parts += parts_of(program[request]);
+      }
+      if (task.op == Op::exchange) entry.channel = number_of(exchanges, std::pair(task.axis, task.shift));
+      if (is_collective(task.op)) {
+        entry.channel = number_of(groups, split_axes(setup.graph.ranks, task.axes));
+        entry.ordinal = collectives_on[entry.channel]++;
+      }
+      if (task.op == Op::recv && (task.peer == none || task.tag == none)) summary.has_wildcards = true;
+      seats = std::max(seats, task.thread + 1);
+      has_threadless = has_threadless || task.thread == none;
+      if (period <= limits::steps) period = std::lcm(static_cast<std::int64_t>(period), task.every);
+    }
+  }
+  roots = Lists(std::ssize(programs), root_pairs);
+  after_end = Lists(std::ssize(entries), end_pairs);
+  after_start = Lists(std::ssize(entries), start_pairs);
+  waiters = Lists(std::ssize(entries), wait_pairs);
+  exchange_channels = std::ssize(exchanges);
+  group_axes.resize(groups.size());
+  for (const auto& [axes, channel] : groups) group_axes[channel] = axes;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "replay/setup.hpp"
+
+namespace overlapsim {
+
+/// A list of numbers for each of many keys, in two flat arrays.
+class Lists {
+ public:
+  Lists() = default;
+  /// From (key, item) pairs. Items keep their order.
+  Lists(int keys, const std::vector<std::pair<int, int>>& pairs);
+
+  std::span<const int> of(int key) const {
+    if (items_.empty()) return {};
+    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
+  }
+
+ private:
+  std::vector<int> starts_;
+  std::vector<int> items_;
+};
+
+/// A graph made ready to run. Tasks are numbered through all programs, in listed order.
+struct Plan {
+  struct Entry {
+    const Task* task = nullptr;
+    int predecessors = 0;
+    int counter = none;       ///< Among the rank's counters, if there are several predecessors to count.
+    int wait_counter = none;  ///< Of a wait: counts the parts that are complete.
+    int awaited_parts = 0;
+    int channel = none;  ///< Of an exchange, its axis and shift; of a collective, its axes.
+    int ordinal = 0;     ///< Of a collective: how many the program lists before it on that channel.
+  };
+
+  struct ProgramPlan {
+    int tasks = 0;
+    int counters = 0;
+    bool has_wildcards = false;
+  };
+
+  explicit Plan(const Setup& setup);
+  const Task& task(int id) const { return *entries[id].task; }
+
+  std::vector<Entry> entries;
+  std::vector<ProgramPlan> programs;
+  Lists roots;  ///< By program.
+  Lists after_end;
+  Lists after_start;
+  Lists waiters;
+  int exchange_channels = 0;
+  std::vector<AxisSet> group_axes;  ///< By channel.
+  int seats = 1;                    ///< Threads that have tasks of their own.
+  bool has_threadless = false;
+  double period = 1;  ///< Steps after which the same tasks run again.
+};
+
+/// An exchange is a send and a receive.
+inline int parts_of(const Task& task) { return task.op == Op::exchange ? 2 : 1; }
+
+}  // namespace overlapsim

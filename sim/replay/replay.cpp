@@ -1,0 +1,168 @@
+#include "replay/replay.hpp"
+
+#include <algorithm>
+
+#include "replay/capacity.hpp"
+#include "replay/deadlock.hpp"
+#include "replay/ranks.hpp"
+#include "replay/symmetry.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr int events_between_reports = 1 << 14;
+
+/// Hands the kernel's signals to the parts of the replay.
+class Replay final : public Kernel::Listener {
+ public:
+  Replay(const Setup& setup, const Plan& plan, const Folding& folding, const ReplayOptions& options)
+      : options_(options), context_(setup, plan, folding, options.recording), services_(context_),
+        repeats_(context_, options.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
+        agenda_(context_, repeats_), ranks_(context_, services_, agenda_) {}
+
+  Outcome run() {
+    context_.kernel.run(*this);
+    const std::vector<int>& steps = agenda_.step_of();
+    const std::vector<Call> unmatched = services_.messages.unmatched();
+    if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps()) refuse_deadlock(context_, ranks_.blocked(), unmatched);
+    if (!unmatched.empty()) refuse_unreceived(context_, unmatched);
+    ranks_.close_books();
+    context_.tally.add(skipped_.tally, windows_skipped_);
+    return outcome();
+  }
+
+ private:
+  void on_end(Token token) override {
+    if (++events_ % events_between_reports == 0 && options_.on_progress) options_.on_progress(agenda_.share_done());
+    const int id = token.subject;
+    switch (static_cast<Signal>(token.kind)) {
+      case Signal::run_starts:
+        return ranks_.wake(services_.runs.on_start(token));
+      case Signal::run_ends:
+        return services_.runs.on_end(token);
+      case Signal::poll:
+        return poll(services_.runs.on_poll(token));
+      case Signal::send_is_posted:
+        return ranks_.on_send_posted(id);
+      case Signal::message_moves:
+        return services_.messages.move(id);
+      case Signal::message_arrives: {
+        const Call send = services_.messages.arrive(id);
+        return repeats_.note(send.twin, send.task);
+      }
+      case Signal::round_moves:
+        return services_.collectives.move(id);
+      case Signal::round_ends:
+        return services_.collectives.end_round(id);
+      case Signal::write_moves:
+        return services_.writes.move(id);
+      default:
+        return services_.writes.end(id);
+    }
+  }
+
+  void poll(const Call& call) {
+    if (call.twin == none) return;
+    services_.gates.on_call(call.twin, call.cause);
+    ranks_.wake(call.twin);
+  }
+
+  void on_instant_end() override {
+    ranks_.act();
+    stalling_.clear();
+    services_.gates.settle(stalling_);
+    for (const auto& [token, cause] : services_.gates.opened()) {
+      if (static_cast<Signal>(token.kind) == Signal::message_leaves) {
+        services_.messages.leave(token.subject, cause);
+      } else {
+        services_.collectives.start_round(token.subject, cause);
+      }
+    }
+    services_.gates.opened().clear();
+    ranks_.book(stalling_);
+    if (repeats_.is_at_boundary(agenda_.step_of())) skip_steps();
+  }
+
+  /// Takes whole windows out of the steps that no rank has begun and no timeline shows.
+  void skip_steps() {
+    const int steps = agenda_.steps();
+    auto window = repeats_.close_window(agenda_.step_of(), steps, services_.messages.open_count());
+    if (!window) return;
+    int kept = options_.recording.traced_steps + window->steps;
+    int first = steps;
+    int last = 0;
+    for (const int step : agenda_.step_of()) {
+      if (step == steps) continue;
+      first = std::min(first, step);
+      last = std::max(last, step);
+    }
+    kept = std::max(last + 1, kept + last - first);
+    windows_skipped_ = std::max(0, steps - kept) / window->steps;
+    agenda_.drop_steps(windows_skipped_ * window->steps);
+    skipped_ = std::move(*window);
+  }
+
+  Outcome outcome() const {
+    const Tally& tally = context_.tally;
+    const Folding& folding = context_.folding;
+    Tally mean;
+    mean.add({.parts = tally.parts}, 1.0 / folding.size());
+    Outcome outcome{.time = ranks_.end_time() + windows_skipped_ * skipped_.time,
+                    .parts = mean.parts,
+                    .messages = tally.messages * folding.copies(),
+                    .bytes = tally.bytes * folding.copies(),
+                    .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
+                    .simulated_ranks = folding.size(),
+                    .simulated_steps = agenda_.steps(),
+                    .stages = stages()};
+    services_.resources.write(outcome, options_.recording.torus_use);
+    context_.recorder.write(outcome, ranks_.last_event());
+    return outcome;
+  }
+
+  std::vector<StageOutcome> stages() const {
+    const Graph& graph = context_.setup.graph;
+    std::vector<StageOutcome> stages(graph.stages.size());
+    std::vector<double> ranks(stages.size());
+    std::vector<std::size_t> counted_for(stages.size(), graph.programs.size());
+    const std::vector<int> program_ranks = ranks_by_program(graph);
+    for (std::size_t program = 0; program < graph.programs.size(); ++program) {
+      for (const Task& task : graph.programs[program]) {
+        StageOutcome& stage = stages[task.stage];
+        if (std::exchange(counted_for[task.stage], program) != program) ranks[task.stage] += program_ranks[program];
+        stage.communicates = stage.communicates || task.op != Op::compute;
+        if (!is_collective(task.op)) continue;
+        const Algorithm used = choose_algorithm(task, group_size(graph.ranks, task.axes), context_.setup.platform.mpi);
+        stage.algorithms.insert(name_of(used, algorithms_of(task.op)));
+      }
+    }
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+      stages[index].name = graph.stages[index];
+      stages[index].time = context_.tally.stage_time[index] * context_.folding.copies() / std::max(1.0, ranks[index]);
+      stages[index].largest_message = context_.largest_message[index];
+    }
+    return stages;
+  }
+
+  const ReplayOptions& options_;
+  Context context_;
+  Services services_;
+  Repeats repeats_;
+  Agenda agenda_;
+  Ranks ranks_;
+  std::vector<int> stalling_;
+  Repeats::Window skipped_;
+  int windows_skipped_ = 0;
+  unsigned events_ = 0;
+};
+
+}  // namespace
+
+Outcome replay(const Setup& setup, const ReplayOptions& options) {
+  const Plan plan(setup);
+  const Folding folding(setup, options.shortcuts ? find_symmetries(setup) : std::vector<Shift>());
+  check_capacity(setup, plan, folding, options.memory_budget);
+  return std::make_unique<Replay>(setup, plan, folding, options)->run();
+}
+
+}  // namespace overlapsim

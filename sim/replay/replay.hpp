@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "replay/recorder.hpp"
+
+namespace overlapsim {
+
+struct ReplayOptions {
+  bool shortcuts = true;
+  Recording recording;
+  double memory_budget = unlimited;         ///< Bytes. A run that is sure to need more is refused.
+  std::function<void(double)> on_progress;  ///< Hears the share that is done, now and then.
+};
+
+/// Runs the graph on the machine. SimGrid's clock cannot be reset, so a process can do this once.
+Outcome replay(const Setup& setup, const ReplayOptions& options);
+
+}  // namespace overlapsim

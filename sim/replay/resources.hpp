@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "replay/context.hpp"
+
+namespace overlapsim {
+
+/// What each node has one of.
+enum class NodePart { port_out, port_in, in_node_copies, memory, storage_link };
+
+/// The kernel's resource for each class of links and node parts, made when it is first used.
+class Resources {
+ public:
+  explicit Resources(Context& context);
+
+  /// With the weight that one message over the link has on it.
+  Use of_link(Link link);
+
+  /// `none` for what has no limit.
+  int of_node(NodePart part, int node) {
+    Table& table = tables_[link_kinds_ + static_cast<int>(part)];
+    return table.capacity == unlimited ? none : find(table, context_.folding.first_like(node));
+  }
+  int of_file_system();
+
+  int count() const { return count_; }
+
+  /// Fills in the outcome's links from the tally.
+  void write(Outcome& outcome, bool with_torus_use) const;
+
+ private:
+  struct Table {
+    double capacity = 0;
+    int size = 0;
+    double weight = 1;
+    std::vector<int> resources{};
+  };
+
+  int find(Table& table, int slot) {
+    return table.resources.empty() || table.resources[slot] == none ? create(table, slot) : table.resources[slot];
+  }
+  int create(Table& table, int slot);
+  int slot_of(Link link) const;
+  double carried(const Table& table, int slot) const;
+
+  Context& context_;
+  int link_kinds_;
+  std::vector<Table> tables_;  ///< Kinds of link, then node parts, then the file system.
+  int count_ = 0;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "graph/graph.hpp"
+#include "machine/placement.hpp"
+
+namespace overlapsim {
+
+/// What runs, on what, and where.
+struct Setup {
+  const Graph& graph;
+  const Platform& platform;
+  const Job& job;
+  const Placement& placement;
+
+  const Topology& topology() const { return *placement.topology; }
+  int node_of(int rank) const { return placement.node_of[rank]; }
+
+  /// A rank's threads, less one that is given to MPI's progress.
+  int working_threads() const { return job.threads - (platform.mpi.progress == ProgressMode::thread ? 1 : 0); }
+};
+
+}  // namespace overlapsim

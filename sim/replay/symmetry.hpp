@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "replay/setup.hpp"
+
+namespace overlapsim {
+
+/// Shifts of the nodes that leave the whole job as it is: programs, partners, groups and routes. Each is checked
+/// rank by rank, and they turn different digits of a node's number, so they commute.
+std::vector<Shift> find_symmetries(const Setup& setup);
+
+}  // namespace overlapsim
