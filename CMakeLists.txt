@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ff
                     $<$<BOOL:${OVERLAPSIM_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
+include(cmake/bundle.cmake)
 include(cmake/layers.cmake)
 include(cmake/simgrid.cmake)
 find_package(Boost 1.74 REQUIRED)
@@ -24,11 +25,35 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 find_package(muparser REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 add_layer(base sim/base PUBLIC fmt::fmt Boost::headers)
-add_layer(input sim/input PUBLIC base nlohmann_json::nlohmann_json PRIVATE muparser::muparser)
+add_layer(bundle sim/bundle PUBLIC base)
+add_layer(input sim/input PUBLIC base nlohmann_json::nlohmann_json PRIVATE muparser::muparser ${CSV_LIBRARY})
 add_layer(graph sim/graph PUBLIC base)
-add_layer(machine sim/machine PUBLIC input)
+add_layer(machine sim/machine PUBLIC input PRIVATE pugixml::pugixml)
 add_layer(kernel sim/kernel PUBLIC base PRIVATE SimGrid::SimGrid)
 add_layer(replay sim/replay PUBLIC graph machine PRIVATE kernel)
 add_layer(schedules schedules PUBLIC graph input)
+add_layer(report sim/report PUBLIC replay bundle PRIVATE ${CSV_LIBRARY})
+add_layer(study sim/study PUBLIC report schedules PRIVATE Eigen3::Eigen)
+add_layer(cli sim/cli PUBLIC study PRIVATE CLI11::CLI11)
+
+bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json examples/*.json validation/*.json sim/report/page.html
+             sim/report/page.js)
+target_sources(bundle PRIVATE ${PROJECT_BINARY_DIR}/bundled_files.cpp)
+
+# These layers are never hot, and they build in half the time this way.
+foreach(layer report study cli)
+  target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+add_executable(overlapsim sim/main.cpp)
+target_link_libraries(overlapsim PRIVATE cli)
+
+set(OVERLAPSIM_PYTHON python3 CACHE STRING "The Python that `overlapsim plot` starts")
+set_property(SOURCE sim/cli/plot.cpp PROPERTY COMPILE_DEFINITIONS OVERLAPSIM_DEFAULT_PYTHON="${OVERLAPSIM_PYTHON}")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots ${PROJECT_BINARY_DIR}/python SYMBOLIC)

@@ -74,13 +74,16 @@ class Fft3d final : public Generator {
                       {"overlap", name_of(pipeline_.overlap, overlap_names)},
                       {"transforms", 1.0 * (inverse_ + forward_)},
                       {"transform_bytes", element_ * field_values}};
-    schedule.knobs = {{"decomposition", {"slab", "pencil", "cube-1d", "cube-2d"}},
-                      {"split", {}},
-                      alltoall_knob(),
-                      {"overlap", {"none", "partial", "integrated", "nonblocking"}},
-                      {"chunks", {"1", "2", "4", "8", "16"}}};
-    for (const Shape& split : best_splits(graph.ranks.size(), 8)) schedule.knobs[1].values.push_back(list_text(split));
-    schedule.for_other_ranks = {{"split", "null"}};
+    schedule.knobs = {{}, split_knob(best_splits(graph.ranks.size(), 8)), alltoall_knob(), {{"schedule.overlap=none"}}};
+    for (const auto& named : decomposition_names) {
+      schedule.knobs.front().push_back({"schedule.decomposition=" + named.first, "schedule.split=null"});
+    }
+    for (const std::string overlap : {"partial", "integrated", "nonblocking"}) {
+      for (const int chunks : {1, 4, 16}) {
+        schedule.knobs.back().push_back({"schedule.overlap=" + overlap, fmt::format("schedule.chunks={}", chunks)});
+      }
+    }
+    schedule.for_other_ranks = {"schedule.split=null"};
   }
 
  private:

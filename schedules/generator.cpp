@@ -13,7 +13,19 @@ void declare_alltoall(Form& form, Algorithm& algorithm) {
   form.choice("alltoall", algorithm, algorithms_of(Op::alltoall), "The algorithm of the transposes");
 }
 
-Knob alltoall_knob() { return {"alltoall", {"direct", "pairwise", "bruck", "torus"}}; }
+Knob knob(const std::string& key, const std::vector<std::string>& values) {
+  Knob alternatives;
+  for (const std::string& value : values) alternatives.push_back({fmt::format("schedule.{}={}", key, value)});
+  return alternatives;
+}
+
+Knob split_knob(const std::vector<Shape>& splits) {
+  Knob alternatives;
+  for (const Shape& split : splits) alternatives.push_back({"schedule.split=" + list_text(split)});
+  return alternatives;
+}
+
+Knob alltoall_knob() { return knob("alltoall", {"direct", "pairwise", "bruck", "torus"}); }
 
 std::string list_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
@@ -17,14 +16,13 @@ struct JobSize {
   int ranks = 0;  ///< 0 if the job leaves it to the schedule.
   int ranks_per_node = 1;
   int threads = 1;  ///< That can compute.
-  std::filesystem::path folder;
 };
 
-/// A choice that leaves the problem as it is, for `advise` to try. Values are as `--set` takes them.
-struct Knob {
-  std::string key;
-  std::vector<std::string> values;
-};
+/// As `--set` takes them: "schedule.depth=2".
+using Settings = std::vector<std::string>;
+
+/// Alternatives that leave the problem as it is, for `advise` to try.
+using Knob = std::vector<Settings>;
 
 struct Schedule {
   Graph graph;
@@ -32,9 +30,8 @@ struct Schedule {
   std::map<std::string, std::variant<double, std::string>> facts;
   std::vector<Knob> knobs;
 
-  /// Settings, as (key, value), that keep the problem whole while the ranks change and have the split chosen.
-  /// Empty if that cannot be done.
-  std::vector<std::pair<std::string, std::string>> for_other_ranks;
+  /// These keep the problem whole while the ranks change, and have the split chosen. Empty if that cannot be done.
+  Settings for_other_ranks;
 };
 
 /// Parameters in, graph out.
@@ -51,6 +48,8 @@ class Generator {
 // Keys and knobs that generators share.
 void declare_efficiency(Form& form, Graph& graph, double realistic);
 void declare_alltoall(Form& form, Algorithm& algorithm);
+Knob knob(const std::string& key, const std::vector<std::string>& values);
+Knob split_knob(const std::vector<Shape>& splits);
 Knob alltoall_knob();
 std::string list_text(const Shape& shape);
 

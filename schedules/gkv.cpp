@@ -56,15 +56,14 @@ class Gkv final : public Generator {
     }
 
     schedule.facts = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
-    schedule.knobs = {{"overlap", {"none", "partial", "integrated", "nonblocking"}}};
+    schedule.knobs = {knob("overlap", {"none", "partial", "integrated", "nonblocking"})};
     if (form.given("costs")) return;  // They hold for this split alone.
     schedule.knobs.push_back(alltoall_knob());
-    Knob& splits = schedule.knobs.emplace_back(Knob{"split", {}});
-    for (const Shape& split : factorings(graph.ranks.size(), 4)) {
-      // With the ExB term alone, splitting z, v and mu would seem free.
-      if (is_whole_step_ && !fault_of(split) && is_near(split)) splits.values.push_back(list_text(split));
-    }
-    schedule.for_other_ranks = {{"split", "null"}};
+    schedule.for_other_ranks = {"schedule.split=null"};
+    if (!is_whole_step_) return;  // With the ExB term alone, splitting z, v and mu would seem free.
+    std::vector<Shape> splits = factorings(graph.ranks.size(), 4);
+    std::erase_if(splits, [&](const Shape& split) { return fault_of(split) || !is_near(split); });
+    schedule.knobs.push_back(split_knob(splits));
   }
 
  private:

@@ -13,10 +13,9 @@ class Goal final : public Generator {
  public:
   void declare(Form& form, Graph& /*graph*/) override { form.text("file", file_, "The GOAL text").required(); }
 
-  void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
-    const std::filesystem::path path = job.folder / file_;
-    std::ifstream stream = open_file(path);
-    read_goal(stream, path.string(), schedule.graph);
+  void generate(const Form& /*form*/, const JobSize& /*job*/, Schedule& schedule) override {
+    std::ifstream stream = open_file(file_);
+    read_goal(stream, file_, schedule.graph);
     schedule.stays_linear = true;
   }
 

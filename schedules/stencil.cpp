@@ -73,15 +73,15 @@ class Stencil final : public Generator {
     add_programs(graph);
 
     schedule.facts = {{"scheme", name_of(scheme_, scheme_names)}};
-    schedule.knobs = {{"scheme", {}}, {"depth", {"1", "2", "3", "4"}}};
-    for (const auto& named : scheme_names) schedule.knobs.front().values.push_back(named.first);
+    schedule.knobs = {{}, knob("depth", {"1", "2", "3", "4"})};
+    for (const auto& named : scheme_names) schedule.knobs.front().push_back({"schedule.scheme=" + named.first});
     Shape whole = grid_;
     for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
       if (1.0 * cells_[axis] * split_[axis] > 1e9) return;
       whole.push_back(cells_[axis] * split_[axis]);
     }
-    schedule.for_other_ranks = {{"grid", list_text(whole)}, {"cells", "null"}, {"split", "null"}};
-    if (!grid_.empty()) schedule.knobs.push_back(split_knob(graph.ranks.size()));
+    schedule.for_other_ranks = {"schedule.grid=" + list_text(whole), "schedule.cells=null", "schedule.split=null"};
+    if (!grid_.empty()) schedule.knobs.push_back(split_knob(compact_splits(graph.ranks.size())));
   }
 
  private:
@@ -213,7 +213,7 @@ class Stencil final : public Generator {
   }
 
   /// The splits whose blocks have the least surface.
-  Knob split_knob(int ranks) const {
+  std::vector<Shape> compact_splits(int ranks) const {
     const auto surface = [&](const Shape& split) {
       double sum = 0;
       for (int axis = 0; axis < axes(); ++axis) sum += split[axis] > 1 ? 1.0 * split[axis] / grid_[axis] : 0;
@@ -222,9 +222,7 @@ class Stencil final : public Generator {
     std::vector<Shape> splits = factorings(ranks, axes());
     std::stable_sort(splits.begin(), splits.end(), [&](const Shape& one, const Shape& other) { return surface(one) < surface(other); });
     splits.resize(std::min<std::size_t>(splits.size(), 8));
-    Knob knob{"split", {}};
-    for (const Shape& split : splits) knob.values.push_back(list_text(split));
-    return knob;
+    return splits;
   }
 
   Shape split_;

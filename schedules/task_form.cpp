@@ -40,7 +40,7 @@ int TaskForm::read_axis(const Value& value) {
 
 void TaskForm::declare(Form& form, Op op) {
   noted(form, "id", "text", "Its name, for other tasks and for --set").otherwise("its op and place");
-  noted(form, "op", "compute | send | recv | exchange | wait | write | a collective", "What it does").required();
+  form.choice("op", task_.op, op_names, "What it does").required();
   noted(form, "after", "list of ids", "What it follows. In a loop, id[i-1] is the turn before").otherwise("the task before it");
   noted(form, "only", "list of ranks, or a condition", "Who runs it, as in [0, 3] or \"x == 0\"").otherwise("every rank");
   noted(form, "if", "condition", "Leaves the task out where this is false, as in \"i > 0\"");

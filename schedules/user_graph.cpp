@@ -43,7 +43,7 @@ class UserGraph final : public Generator {
     deal_programs(listed, scope_, graph);
     schedule.stays_linear = true;
     add_knobs(schedule);
-    if (!ranks_) schedule.for_other_ranks = {{"axes", std::to_string(axes_)}};
+    if (!ranks_) schedule.for_other_ranks = {fmt::format("schedule.axes={}", axes_)};
   }
 
  private:
@@ -59,7 +59,10 @@ class UserGraph final : public Generator {
 
   /// A parameter takes the place of a name of the job.
   void define_names(const JobSize& job) {
-    const auto ranks = [this, &job] { return job.ranks > 0 ? job.ranks : grid(job).size(); };
+    const auto ranks = [this, &job] {
+      if (!grid_ && job.ranks == 0) refuse("the job has no size yet: give job.nodes");
+      return grid_ ? grid_->size() : job.ranks;
+    };
     scope_.set("threads", job.threads);
     scope_.set("ranks_per_node", job.ranks_per_node);
     scope_.define("ranks", [ranks] { return Amount{1.0 * ranks()}; });
@@ -84,8 +87,9 @@ class UserGraph final : public Generator {
       const auto values = choices_->find(name);
       if (!values) continue;
       if (!parameters_ || !parameters_->find(name)) values->fail("no parameter has this name");
-      Knob& knob = schedule.knobs.emplace_back(Knob{"parameters." + name, {}});
-      for (const Value& item : values->items()) knob.values.push_back(json_text(item.json()));
+      std::vector<std::string> texts;
+      for (const Value& item : values->items()) texts.push_back(json_text(item.json()));
+      schedule.knobs.push_back(knob("parameters." + name, texts));
     }
   }
 

@@ -16,6 +16,13 @@ int group_size(const Grid& ranks, AxisSet axes) {
   return size;
 }
 
+bool in_one_group(const Grid& ranks, AxisSet axes, int one, int other) {
+  for (int axis = 0; axis < ranks.axes(); ++axis) {
+    if ((axes & axis_set(axis)) == 0 && ranks.coordinate(one, axis) != ranks.coordinate(other, axis)) return false;
+  }
+  return true;
+}
+
 Groups::Groups(const Grid& ranks, AxisSet axes) : ranks_(&ranks), axes_(split_axes(ranks, axes)) {
   for (int axis = 0; axis < ranks.axes(); ++axis) {
     if ((axes_ & axis_set(axis)) == 0) continue;

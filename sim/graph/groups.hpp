@@ -28,4 +28,6 @@ AxisSet split_axes(const Grid& ranks, AxisSet axes);
 
 int group_size(const Grid& ranks, AxisSet axes);
 
+bool in_one_group(const Grid& ranks, AxisSet axes, int one, int other);
+
 }  // namespace overlapsim

@@ -36,9 +36,10 @@ Field& Form::count(std::string key, int& target, int least, int most, std::strin
 }
 
 Field& Form::number(std::string key, double& target, double least, double most, std::string help) {
-  return custom(std::move(key), "number", std::move(help),
-                [&target, least, most](const Value& value) { target = value.number(least, most); })
-      .otherwise(fmt::format("{:g}", target));
+  Field& field = custom(std::move(key), "number", std::move(help),
+                        [&target, least, most](const Value& value) { target = value.number(least, most); });
+  field.most = most;
+  return field.otherwise(fmt::format("{:g}", target));
 }
 
 Field& Form::quantity(std::string key, double& target, Dimension dimension, std::string help) {
@@ -109,7 +110,7 @@ bool Form::given(std::string_view key) const {
 std::vector<FieldHelp> Form::help(const std::string& prefix) const {
   std::vector<FieldHelp> rows;
   for (const Field& field : fields_) {
-    rows.push_back({prefix + field.key, field.type, field.default_text, field.help});
+    rows.push_back({prefix + field.key, field.type, field.default_text, field.help, field.most});
     for (const FieldHelp& row : field.item_help) {
       rows.push_back({prefix + field.key + "[]." + row.path, row.type, row.default_text, row.help});
     }

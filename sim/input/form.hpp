@@ -21,6 +21,7 @@ struct FieldHelp {
   std::string type;
   std::string default_text;
   std::string help;
+  double most = unlimited;  ///< Of a plain number.
 };
 
 /// One key of a JSON object: its help, its default, and how its value is checked and stored.
@@ -32,6 +33,7 @@ struct Field {
   std::function<void(const Value&)> store;  ///< If empty, `section` reads the value.
   std::shared_ptr<Form> section{};
   std::vector<FieldHelp> item_help{};  ///< Of a list of objects: their keys.
+  double most = unlimited;
   bool is_required = false;
   bool is_given = false;
 

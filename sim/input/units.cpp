@@ -162,6 +162,8 @@ std::string quantity_text(double value, Dimension dimension, int digits) {
   return fmt::format("{:.{}g} {}{}", number, digits, chosen.first, text_of(dimension).unit);
 }
 
+std::string base_unit(Dimension dimension) { return text_of(dimension).unit; }
+
 std::string dimension_name(Dimension dimension) { return text_of(dimension).name; }
 
 std::string example_quantity(Dimension dimension) { return text_of(dimension).example; }

@@ -17,6 +17,9 @@ Dimension dimension_of(std::string_view unit);
 /// 1.27e-6 is "1.27 us".
 std::string quantity_text(double value, Dimension dimension, int digits = 4);
 
+/// "s", "B/s" and so on.
+std::string base_unit(Dimension dimension);
+
 /// "time", "size" and so on.
 std::string dimension_name(Dimension dimension);
 

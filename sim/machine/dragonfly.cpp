@@ -17,14 +17,16 @@ class Dragonfly final : public Topology {
         group_span_(router_span_ * routers_.size()),
         groups_(network.groups),
         global_links_(network.global_links),
+        has_gateways_by_group_(network.gateways_by_group),
         is_adaptive_(network.routing == Routing::adaptive),
         detour_share_(is_adaptive_ && groups_ > 2 ? network.detour_share : 0) {
     add_kind({"node link", network.link_bandwidth});
     add_kind({"node link", network.link_bandwidth});
-    const int local_links = routers_.extent(0) + (routers_.axes() > 1 ? routers_.extent(1) : 0);
-    add_kind({"local link", network.local_bandwidth, router_span_, local_links});
     add_kind({"global link", network.global_bandwidth, group_span_, is_adaptive_ ? groups_ : groups_ * global_links_,
               is_adaptive_ ? global_links_ : 1});
+    for (int axis = 0; axis < routers_.axes(); ++axis) {
+      add_kind({fmt::format("local link, axis {}", axis), network.local_bandwidth[axis], router_span_, routers_.extent(axis)});
+    }
   }
 
   int route(int from, int to, double messages, LinkSink& sink) const override {
@@ -73,10 +75,10 @@ class Dragonfly final : public Topology {
     if (link.kind == global) {
       return fmt::format("global link from group {} to group {}", group, link.index % groups_);
     }
-    if (link.kind == local) {
-      const int axis = link.index < routers_.extent(0) ? 0 : 1;
+    if (link.kind >= local) {
+      const int axis = link.kind - local;
       const int from = router_of(link.node);
-      const int to = routers_.neighbour(from, axis, link.index - axis * routers_.extent(0) - routers_.coordinate(from, axis));
+      const int to = routers_.neighbour(from, axis, link.index - routers_.coordinate(from, axis));
       return fmt::format("local link from router {} to router {} of group {}", from, to, group);
     }
     return fmt::format("link {} node {}", link.kind == node_up ? "out of" : "into", link.node);
@@ -85,12 +87,13 @@ class Dragonfly final : public Topology {
  private:
   static constexpr int node_up = 0;
   static constexpr int node_down = 1;
-  static constexpr int local = 2;
-  static constexpr int global = 3;
+  static constexpr int global = 2;
+  static constexpr int local = 3;  ///< And the next, for a second axis.
 
   int router_of(int node) const { return node % group_span_ / router_span_; }
 
   int gateway(int group, int other, int link) const {
+    if (has_gateways_by_group_) return (link * groups_ + other) % routers_.size();
     return (link * (groups_ - 1) + modulo(other - group, groups_) - 1) % routers_.size();
   }
 
@@ -111,7 +114,7 @@ class Dragonfly final : public Topology {
         const int axis = (turn + order) % routers_.axes();
         const int target = routers_.coordinate(to, axis);
         if (target == routers_.coordinate(at, axis)) continue;
-        sink.add({local, group * group_span_ + at * router_span_, axis * routers_.extent(0) + target}, messages / orders);
+        sink.add({local + axis, group * group_span_ + at * router_span_, target}, messages / orders);
         at = routers_.neighbour(at, axis, target - routers_.coordinate(at, axis));
       }
     }
@@ -173,6 +176,7 @@ class Dragonfly final : public Topology {
   int group_span_;
   int groups_;
   int global_links_;
+  bool has_gateways_by_group_;
   bool is_adaptive_;
   double detour_share_;
 };

@@ -41,7 +41,7 @@ void read_permutations(const Value& list, Mapping& mapping) {
   }
 }
 
-void declare_mapping(Form& form, Mapping& mapping, const std::filesystem::path& folder) {
+void declare_mapping(Form& form, Mapping& mapping) {
   form.choice("kind", mapping.kind, mapping_names, "How ranks are laid on the job's nodes")
       .otherwise("by the other keys, else the schedule's own");
   form.shape("box", mapping.box, 1, limits::axes, "tile: the box of nodes that is filled first");
@@ -51,10 +51,10 @@ void declare_mapping(Form& form, Mapping& mapping, const std::filesystem::path& 
               [&mapping](const Value& value) { read_permutations(value, mapping); });
   form.count("seed", mapping.seed, 0, largest_seed, "random: the seed");
   form.custom("file", "path", "file: a rank map",
-              [&mapping, folder](const Value& value) { mapping.file = folder / value.text(); });
+              [&mapping](const Value& value) { mapping.file = value.text(); });
   form.choice("format", mapping.format, map_format_names, "file: its format").otherwise("none");
   form.custom("hosts", "path", "file, slurm: the job's host names in the machine's order, one a line",
-              [&mapping, folder](const Value& value) { mapping.hosts = folder / value.text(); })
+              [&mapping](const Value& value) { mapping.hosts = value.text(); })
       .otherwise("the map's names, sorted");
 }
 
@@ -81,10 +81,9 @@ void check_needed_keys(const Value& object, const Mapping& mapping) {
 
 void read_mapping(const Value& value, Mapping& mapping, Form& form) {
   if (value.is_text()) {
-    const std::string text = lower_case(value.text());
-    if (text.find('t') != text.npos && text.find_first_not_of("txyzabcdefgh") == text.npos) {
+    if (is_axis_order(value.text())) {
       mapping.kind = MappingKind::order;
-      mapping.order = text;
+      mapping.order = value.text();
     } else {
       mapping.kind = value.choice(mapping_names);
     }
@@ -136,7 +135,12 @@ const Names<MapFormat> map_format_names{{"fujitsu", MapFormat::fujitsu},
 const Names<Permutation::Kind> permutation_names{
     {"tilt", Permutation::Kind::tilt}, {"zigzag", Permutation::Kind::zigzag}, {"zorder", Permutation::Kind::zorder}};
 
-void declare_job(Form& form, Job& job, const std::filesystem::path& folder) {
+bool is_axis_order(const std::string& text) {
+  const std::string letters = lower_case(text);
+  return letters.find('t') != letters.npos && letters.find_first_not_of("txyzabcdefgh") == letters.npos;
+}
+
+void declare_job(Form& form, Job& job) {
   form.count("nodes", job.nodes, 1, limits::nodes, "With it, a schedule's split may be left out")
       .otherwise("as many as the ranks need");
   form.count("ranks_per_node", job.ranks_per_node, 1, limits::cores, "MPI ranks on one node");
@@ -144,7 +148,7 @@ void declare_job(Form& form, Job& job, const std::filesystem::path& folder) {
   form.shape("shape", job.shape, 1, limits::axes, "Torus only: the job's block of nodes")
       .otherwise("matches the split, or nearest a cube");
   Form& mapping = form.section("mapping", "Where each rank runs: an object, or just a kind or an order");
-  declare_mapping(mapping, job.mapping, folder);
+  declare_mapping(mapping, job.mapping);
   form.field("mapping").store = [&job, &mapping](const Value& value) { read_mapping(value, job.mapping, mapping); };
   declare_holes(form.section("holes", "An irregular allocation"), job.holes);
   declare_noise(form.section("noise", "Variation in compute time"), job.noise);

@@ -72,7 +72,9 @@ struct Job {
   CollectiveModel collectives = CollectiveModel::one_action;
 };
 
-/// Paths in the job are relative to `folder`.
-void declare_job(Form& form, Job& job, const std::filesystem::path& folder);
+/// Whether a mapping's text is an order such as "XYZT", and no kind.
+bool is_axis_order(const std::string& text);
+
+void declare_job(Form& form, Job& job);
 
 }  // namespace overlapsim

@@ -63,7 +63,9 @@ void complete_dragonfly(NetworkSpec& network, const Value& object) {
       1.0 * network.groups * network.groups * network.global_links > 16.0 * limits::nodes) {
     object.fail("the dragonfly has more links than the limit of {}", 16 * limits::nodes);
   }
-  if (network.local_bandwidth == 0) network.local_bandwidth = network.link_bandwidth;
+  if (network.local_bandwidth.size() > network.routers.size()) object.fail(R"("local_bandwidth" has more values than "routers")");
+  if (network.local_bandwidth.empty()) network.local_bandwidth = {network.link_bandwidth};
+  network.local_bandwidth.resize(network.routers.size(), double{network.local_bandwidth.front()});
   if (network.global_bandwidth == 0) network.global_bandwidth = network.link_bandwidth;
 }
 
@@ -88,7 +90,7 @@ std::vector<std::string> topology_keys(TopologyKind topology) {
       return {"down", "up"};
     case TopologyKind::dragonfly:
       return {"groups",          "routers",          "nodes_per_router", "global_links",
-              "local_bandwidth", "global_bandwidth", "detour_share"};
+              "local_bandwidth", "global_bandwidth", "detour_share", "gateways_by_group"};
     default:
       return {"nodes"};
   }

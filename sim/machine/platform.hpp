@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ enum class Routing { fixed, adaptive };
 enum class ProgressMode { on_call, async, thread };
 
 extern const Names<TopologyKind> topology_names;
+
+inline constexpr std::array collective_names{"alltoall", "allreduce", "allgather", "bcast", "barrier"};
 
 struct NodeSpec {
   int cores = 0;
@@ -49,7 +52,8 @@ struct NetworkSpec {
   Shape routers;
   int nodes_per_router = 1;
   int global_links = 1;
-  double local_bandwidth = 0;
+  bool gateways_by_group = false;
+  std::vector<double> local_bandwidth;  ///< By axis of a group.
   double global_bandwidth = 0;
   double detour_share = 0;
 };

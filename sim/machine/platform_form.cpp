@@ -15,6 +15,16 @@ void declare_node(Form& form, NodeSpec& node) {
   form.quantity("fork_join", node.fork_join, time, "Time to fork and join the threads of one parallel region");
 }
 
+void declare_bandwidths(Form& form, const char* key, std::vector<double>& bandwidths, const char* help) {
+  const auto store = [&bandwidths](const Value& value) {
+    for (const Value& item : value.items()) {
+      bandwidths.push_back(item.quantity(bandwidth));
+      if (bandwidths.back() == 0) item.fail("write a value above zero");
+    }
+  };
+  form.custom(key, "bandwidth, one an axis", help, store).otherwise("link_bandwidth");
+}
+
 void declare_torus(Form& form, NetworkSpec& network) {
   form.shape("shape", network.shape, 1, limits::axes, "Torus: nodes along each axis");
   form.custom("wrap", "true | false, or one an axis", "Torus: false makes an axis a mesh",
@@ -26,13 +36,7 @@ void declare_torus(Form& form, NetworkSpec& network) {
   form.flag("job_wraps", network.job_wraps, "Torus: a job's block is a torus of its own");
   form.count("job_wraps_from", network.job_wraps_from, 1, limits::nodes, "Torus: the smallest block that wraps so");
   form.shape("router", network.router, 1, limits::axes, "Torus: the box of nodes on one router").otherwise("one node");
-  form.custom("axis_bandwidth", "one bandwidth an axis", "Torus: replaces link_bandwidth axis by axis",
-              [&network](const Value& value) {
-                for (const Value& item : value.items()) {
-                  network.axis_bandwidth.push_back(item.quantity(bandwidth));
-                  if (network.axis_bandwidth.back() == 0) item.fail("write a value above zero");
-                }
-              });
+  declare_bandwidths(form, "axis_bandwidth", network.axis_bandwidth, "Torus: a link along each axis");
 }
 
 void declare_dragonfly(Form& form, NetworkSpec& network) {
@@ -40,8 +44,9 @@ void declare_dragonfly(Form& form, NetworkSpec& network) {
   form.shape("routers", network.routers, 1, 2, "Dragonfly: routers of a group, all joined along each axis");
   form.count("nodes_per_router", network.nodes_per_router, 1, 4096, "Dragonfly: nodes on one router");
   form.count("global_links", network.global_links, 1, 4096, "Dragonfly: links between each two groups");
-  form.rate("local_bandwidth", network.local_bandwidth, bandwidth, "Dragonfly: a link within a group")
-      .otherwise("link_bandwidth");
+  form.flag("gateways_by_group", network.gateways_by_group,
+            "Dragonfly: router j of each group holds the link to group j, as in SimGrid; else they are dealt in turn");
+  declare_bandwidths(form, "local_bandwidth", network.local_bandwidth, "Dragonfly: a link within a group");
   form.rate("global_bandwidth", network.global_bandwidth, bandwidth, "Dragonfly: a link between groups")
       .otherwise("link_bandwidth");
   form.number("detour_share", network.detour_share, 0, 1,
@@ -68,7 +73,7 @@ void declare_network(Form& form, NetworkSpec& network) {
 
 void read_collective_latency(const Value& value, MpiSpec& mpi) {
   Form by_name;
-  for (const char* name : {"alltoall", "allreduce", "allgather", "bcast", "barrier"}) {
+  for (const char* name : collective_names) {
     by_name.quantity(name, mpi.collective_latency[name] = value.is_object() ? 0 : value.quantity(time), time, "");
   }
   if (value.is_object()) by_name.read(value);
@@ -122,6 +127,7 @@ const Names<TopologyKind> topology_names{{"crossbar", TopologyKind::crossbar},
                                          {"dragonfly", TopologyKind::dragonfly}};
 
 void declare_platform(Form& form, Platform& platform) {
+  form.custom("$schema", "text", "For editors: where the schema is", [](const Value& value) { value.text(); });
   form.custom("extends", "name or path", "A platform to start from: only the keys given here change",
               [](const Value& value) { value.text(); });
   form.text("name", platform.name, "Shown in reports");

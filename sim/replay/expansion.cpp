@@ -11,6 +11,9 @@
 namespace overlapsim {
 namespace {
 
+/// A task, its plan and its message in flight.
+constexpr double operation_bytes = 600;
+
 bool is_expanded(const Task& task) { return is_collective(task.op) && task.measured_time < 0; }
 
 class Expander {
@@ -101,7 +104,7 @@ class Expander {
   std::map<std::pair<AxisSet, int>, int> tags_;
 };
 
-void check_size(const Setup& setup) {
+void check_size(const Setup& setup, double memory_budget) {
   const std::vector<int> ranks = ranks_by_program(setup.graph);
   double operations = 0;
   for (std::size_t index = 0; index < ranks.size(); ++index) {
@@ -114,15 +117,15 @@ void check_size(const Setup& setup) {
       operations += 2.0 * ranks[index] * (algorithm == Algorithm::direct ? size - 1 : count_rounds(task.op, algorithm, grid));
     }
   }
-  if (operations <= limits::listed_operations) return;
-  refuse("message by message, a step has {:.3g} operations, past the limit of {}: use fewer ranks", operations,
-         limits::listed_operations);
+  const double most = std::min<double>(limits::listed_operations, memory_budget / operation_bytes);
+  if (operations <= most) return;
+  refuse("message by message, a step has {:.3g} operations, past the limit of {:.3g} for this memory: use fewer ranks", operations, most);
 }
 
 }  // namespace
 
-Graph expand_collectives(const Setup& setup) {
-  check_size(setup);
+Graph expand_collectives(const Setup& setup, double memory_budget) {
+  check_size(setup, memory_budget);
   Graph graph = setup.graph;
   graph.programs.clear();
   graph.program_of.clear();

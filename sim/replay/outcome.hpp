@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +25,6 @@ struct StageOutcome {
   bool communicates = false;
   double time = 0;  ///< From its tasks' starts to their ends, as the mean over the ranks that have any.
   double largest_message = 0;
-  std::set<std::string> algorithms;
   double critical = 0;  ///< Its part of the critical path, if that was asked for.
 };
 
@@ -69,6 +67,7 @@ struct Outcome {
 
   // On request.
   std::vector<std::vector<double>> torus_use;  ///< By axis and node: the busier of its two links.
+  std::vector<int> traced_ranks;
   std::vector<Span> spans;
   std::vector<Transfer> transfers;
 };

@@ -44,6 +44,7 @@ void Recorder::check_size() const {
 void Recorder::write(Outcome& outcome, int last_event) const {
   std::multimap<int, int> ranks_of_twin;
   for (const int rank : recording_.traced_ranks) ranks_of_twin.emplace(folding_.twin(rank), rank);
+  outcome.traced_ranks = recording_.traced_ranks;
   outcome.spans = unfold(spans_, ranks_of_twin);
   outcome.transfers = unfold(transfers_, ranks_of_twin);
   for (int id = last_event; id != none; id = events_[id].cause) {

@@ -131,9 +131,6 @@ class Replay final : public Kernel::Listener {
         StageOutcome& stage = stages[task.stage];
         if (std::exchange(counted_for[task.stage], program) != program) ranks[task.stage] += program_ranks[program];
         stage.communicates = stage.communicates || task.op != Op::compute;
-        if (!is_collective(task.op)) continue;
-        const Algorithm used = choose_algorithm(task, group_size(graph.ranks, task.axes), context_.setup.platform.mpi);
-        stage.algorithms.insert(name_of(used, algorithms_of(task.op)));
       }
     }
     for (std::size_t index = 0; index < stages.size(); ++index) {

@@ -1,0 +1,11 @@
+# Writes the text files that the program carries into one C++ source, so that it works from any folder.
+function(bundle_files output)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(name IN LISTS files)
+    file(READ ${PROJECT_SOURCE_DIR}/${name} text)
+    string(APPEND entries "      {\"${name}\", R\"bundled(${text})bundled\"},\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/sim/bundle/files.cpp.in ${output} @ONLY)
+endfunction()

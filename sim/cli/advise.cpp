@@ -1,0 +1,70 @@
+#include "study/advise.hpp"
+
+#include "cli/shared_options.hpp"
+#include "report/summary.hpp"
+
+namespace overlapsim {
+namespace {
+
+/// Without the settings that only hold the problem and the nodes fixed, or that the other columns show.
+std::string changes_text(const Settings& settings) {
+  std::vector<std::string> changes;
+  for (const std::string& text : settings) {
+    const std::string key = text.substr(text.find('.') + 1);
+    const auto is_key = [&](const char* name) { return key.starts_with(std::string(name) + "="); };
+    if (!is_key("nodes") && !is_key("ranks_per_node") && !is_key("threads") && !is_key("split") && !is_key("grid") && !is_key("cells") && !is_key("axes")) {
+      changes.push_back(printable(key));
+    }
+  }
+  return settings.empty() ? "as written" : joined(changes, " ");
+}
+
+class Advise final : public Command {
+ public:
+  Options options() override {
+    return scenario_.options() +
+           Options{{"--top", "N", "How many ways to show", &shown_},
+                   {"--time-limit", "SECONDS", "Pass over a way that takes longer to simulate", &cpu_seconds_}, json_option(is_json_)} +
+           workers_.options();
+  }
+
+  Status run() override {
+    Workers workers = workers_.workers();
+    workers.cpu_seconds = cpu_seconds_;
+    const Json advice = advise(scenario_.load(), workers, shown_);
+    workers_.bar.clear();
+    is_json_ ? print_json(advice) : print(advice_text(advice));
+    return done;
+  }
+
+ private:
+  std::string advice_text(const Json& advice) const {
+    Table table{{"per step", "gain", "ranks x threads", "split", "changes"}};
+    for (const Json& row : advice["rows"]) {
+      table.push_back({time_text(row["time_per_step_s"]), fmt::format("{:.2f}", row["gain"].get<double>()),
+                       fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()), row["split"], changes_text(row["settings"])});
+    }
+    std::string text = fmt::format("{}\nAs written, a step takes {}. The fastest of {} ways tried:\n\n{}", heading_text(advice["as_written"]),
+                                   time_text(advice["as_written"]["time_per_step_s"]), advice["tried"].get<int>(), table_text(table, "rrrll"));
+    if (advice["too_slow"] > 0) {
+      text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n", advice["too_slow"].get<int>(), cpu_seconds_);
+    }
+    const Settings best = advice["rows"][0]["settings"];
+    if (best.empty()) return text;
+    text += "\nTo run the best:\n  overlapsim run " + shell_word(scenario_.name);
+    for (const std::string& setting : overlaid(scenario_.settings, best)) text += " --set " + shell_word(setting);
+    return text + "\n";
+  }
+
+  ScenarioOptions scenario_;
+  WorkerOptions workers_;
+  int shown_ = 8;
+  int cpu_seconds_ = 20;
+  bool is_json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_advise() { return std::make_unique<Advise>(); }
+
+}  // namespace overlapsim

@@ -1,0 +1,61 @@
+#include "study/explain.hpp"
+
+#include "cli/shared_options.hpp"
+#include "report/summary.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr std::size_t most_stages = 15;
+
+std::string explanation_text(const Json& answer) {
+  const double step = answer["result"]["time_per_step_s"];
+  Table path{{"Critical path", "per step", "share", ""}};
+  for (const Json& row : answer["critical_path"]) {
+    if (path.size() > most_stages) break;
+    path.push_back({"  " + printable(row["stage"].get<std::string>()), time_text(row["time_per_step_s"]), percent_text(row["share"]), row["kind"]});
+  }
+  const auto gain = [&](double time) { return time > 0 ? fmt::format("{:.2f}", step / time) : ""; };
+  Table what_if{{"What if", "per step", "gain"}};
+  for (const Json& row : answer["what_if"]) {
+    what_if.push_back({"  " + row["change"].get<std::string>(), time_text(row["time_per_step_s"]), gain(row["time_per_step_s"])});
+  }
+  const Json& bounds = answer["bounds"];
+  Table overlap{{"Perfect overlap", "per step", "gain"}};
+  for (const auto& [key, label] : {std::pair{"without_thread_s", "  by the hardware: the longer of C and T"},
+                                   {"with_thread_s", "  by one of N threads: C + T/N, or T (Maeyama, Eq. 7)"},
+                                   {"pipeline_s", "  with the pipeline's two ends unhidden (Eq. 8 and 9)"}}) {
+    if (bounds.contains(key)) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
+  }
+  return fmt::format("{}\nA step takes {}. Alone, its compute takes C = {} and its communication T = {}.\n\n{}\n{}\n{}",
+                     heading_text(answer["result"]), time_text(step), time_text(bounds["compute_s"]), time_text(bounds["communication_s"]),
+                     table_text(path, "lrrl"), table_text(what_if, "lr"), table_text(overlap, "lr"));
+}
+
+class Explain final : public Command {
+ public:
+  Options options() override { return scenario_.options() + Options{json_option(is_json_)} + workers_.options(); }
+
+  Status run() override {
+    const Json answer = explain(scenario_.load(), workers_.workers());
+    workers_.bar.clear();
+    if (is_json_) {
+      print_json(answer);
+    } else {
+      print(explanation_text(answer));
+      print_notes(answer["result"]["notes"]);
+    }
+    return done;
+  }
+
+ private:
+  ScenarioOptions scenario_;
+  WorkerOptions workers_;
+  bool is_json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_explain() { return std::make_unique<Explain>(); }
+
+}  // namespace overlapsim

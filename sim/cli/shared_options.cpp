@@ -1,0 +1,69 @@
+#include "cli/shared_options.hpp"
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "study/simulation.hpp"
+
+namespace overlapsim {
+
+Options operator+(Options first, const Options& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
+Option json_option(bool& target) { return {"--json", "", "Print JSON", &target}; }
+
+Option output_option(std::string& target, const std::string& help, bool is_required) {
+  return {"-o,--output", "FILE", help, &target, is_required};
+}
+
+Option set_option(Settings& target) {
+  return {"--set", "PATH=VALUE", "Change the scenario; null leaves a key out", [&target](const std::string& text) { target.push_back(text); }};
+}
+
+std::filesystem::path folder_of(const std::string& output) { return std::filesystem::path(output).parent_path(); }
+
+Options ScenarioOptions::options() { return {{"SCENARIO", "", "A JSON file, or a bundled example", &name, true}, set_option(settings)}; }
+
+void ScenarioOptions::check_output_file(const std::string& output, std::vector<std::filesystem::path> inputs) const {
+  if (output.empty()) return;
+  for (const std::filesystem::path& file : named_files(load())) inputs.push_back(file);
+  inputs.emplace_back(name);
+  check_output(output, inputs);
+}
+
+Options WorkerOptions::options() {
+  return {{"-j,--jobs", "N", "Simulations at once; by default one a core", &jobs},
+          {"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts}};
+}
+
+Workers WorkerOptions::workers() {
+  return {.count = jobs, .shortcuts = !no_shortcuts,
+          .on_progress = [this](int done, int all) { bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all)); }};
+}
+
+Options SweepOptions::options() {
+  return {{"--vary", "PATH=A,B,C", "An axis of the sweep. 1..4 counts up, and 16..1024*2 doubles", [this](const std::string& text) { axes.add(text); }},
+          {"--with", "PATH=A,B,C", "Values that move together with the --vary before", [this](const std::string& text) { axes.add_to_last(text); }},
+          {"--seeds", "N", "Noise seeds for each point, whose mean and spread are shown", &seeds}};
+}
+
+Options TraceOptions::options() {
+  return {{"--ranks", "A,B,C", "Whose timelines; by default rank 0 and its first partner", &ranks},
+          {"--trace-steps", "N", "How many of the first steps they show", &steps}};
+}
+
+Recording TraceOptions::recording(const Graph& graph) const {
+  if (ranks.empty()) return {default_traced_ranks(graph), steps};
+  std::vector<int> chosen;
+  for (const std::string& text : list_values("--ranks=" + ranks)) {
+    chosen.push_back(Value(Json(split_setting(text).value), "--ranks").count(0, limits::ranks));
+  }
+  std::sort(chosen.begin(), chosen.end());
+  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  if (chosen.size() > limits::traced_ranks) refuse("--ranks: {} are past the limit of {}", chosen.size(), limits::traced_ranks);
+  return {chosen, steps};
+}
+
+}  // namespace overlapsim

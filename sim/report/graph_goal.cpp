@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/limits.hpp"
+#include "replay/expansion.hpp"
+#include "report/graph_writers.hpp"
+
+namespace overlapsim {
+namespace {
+
+void check_sayable(const Setup& setup) {
+  const auto refuse_key = [](const std::string& what) { refuse("GOAL cannot say {}: leave that out", what); };
+  if (setup.job.noise.varies_by_rank()) refuse_key("job.noise");
+  for (const Program& program : setup.graph.programs) {
+    for (const Task& task : program) {
+      const std::string of_task = fmt::format(R"( (task "{}"))", printable(setup.graph.names[task.name]));
+      if (task.op == Op::write) refuse_key("a write" + of_task);
+      if (task.measured_time >= 0) refuse_key("a measured collective" + of_task);
+      if (task.cost.memory_traffic > 0 && setup.platform.node.memory_bandwidth != unlimited) {
+        refuse_key("memory traffic against node.memory_bandwidth" + of_task);
+      }
+      if (task.op == Op::compute && task.lane != Lane::master && setup.working_threads() > 1) {
+        refuse("GOAL cannot say a loop that threads share{}: set job.threads to 1", of_task);
+      }
+    }
+  }
+}
+
+/// Writes one rank's block. Labels are defined first, and all dependencies follow.
+class RankWriter {
+ public:
+  RankWriter(const Setup& setup, const Program& program, int rank, std::map<std::pair<int, int>, int>& exchange_tags, int free_tag)
+      : setup_(setup), program_(program), rank_(rank), exchange_tags_(exchange_tags), free_tag_(free_tag) {}
+
+  std::string write() {
+    for (int step = 0; step < setup_.graph.steps; ++step) write_step(step);
+    return fmt::format("\nrank {} {{\n{}{}}}\n", rank_, operations_, dependencies_);
+  }
+
+ private:
+  int add(const std::string& operation) {
+    operations_ += fmt::format("l{}: {}\n", ++labels_, operation);
+    return labels_;
+  }
+
+  int add_message(bool is_send, double bytes, int peer, int tag, int thread = 0) {
+    return add(fmt::format("{} {:.0f}b {} {} tag {}{}", is_send ? "send" : "recv", std::ceil(std::min(bytes, 1e15)),
+                           is_send ? "to" : "from", peer, tag, cpu(thread)));
+  }
+
+  static std::string cpu(int thread) { return thread > 0 ? fmt::format(" cpu {}", thread) : ""; }
+
+  std::vector<int> add_operations(const Task& task, int step) {
+    const Graph& graph = setup_.graph;
+    if (!task.runs_in(step) || task.op == Op::wait) return {add("calc 0")};
+    if (task.op == Op::compute) {
+      const double seconds = task.cost.work + task.cost.flops / (setup_.platform.node.core_speed * graph.efficiency);
+      return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};
+    }
+    if (task.op != Op::exchange) return {add_message(task.op == Op::send, task.bytes, task.peer, task.tag, task.thread)};
+    const int tag = free_tag_ + exchange_tags_.try_emplace({task.axis, task.shift}, exchange_tags_.size()).first->second;
+    std::vector<int> labels;
+    for (const bool is_send : {false, true}) {
+      const int peer = graph.ranks.neighbour(rank_, task.axis, is_send ? task.shift : -task.shift, task.periodic);
+      if (peer != none && peer != rank_) labels.push_back(add_message(is_send, task.bytes, peer, tag));
+    }
+    return labels.empty() ? std::vector{add("calc 0")} : labels;
+  }
+
+  void require(const std::vector<int>& labels, const char* how, const std::vector<int>& needed) {
+    for (const int label : labels) {
+      for (const int other : needed) dependencies_ += fmt::format("l{} {} l{}\n", label, how, other);
+    }
+  }
+
+  void write_step(int step) {
+    std::vector<std::vector<int>> labels;
+    for (const Task& task : program_) labels.push_back(add_operations(task, step));
+    // A wait is a calc that requires what it waits for. What follows its start cannot hang on that same calc.
+    std::vector<std::vector<int>> starts = labels;
+    for (std::size_t index = 0; index < program_.size(); ++index) {
+      if (program_[index].op != Op::wait) continue;
+      starts[index] = {add("calc 0")};
+      require(labels[index], "requires", starts[index]);
+    }
+    std::vector<bool> is_required(program_.size());
+    for (std::size_t index = 0; index < program_.size(); ++index) {
+      const Task& task = program_[index];
+      if (task.after.empty() && task.after_start.empty()) require(starts[index], "requires", last_step_);
+      for (const int before : task.after) {
+        const bool needs_end = program_[before].mode != Mode::request;
+        require(starts[index], needs_end ? "requires" : "irequires", labels[before]);
+        is_required[before] = is_required[before] || needs_end;
+      }
+      for (const int before : task.after_start) require(starts[index], "irequires", starts[before]);
+      for (const int request : task.waits_for) {
+        require(labels[index], "requires", labels[request]);
+        is_required[request] = true;
+      }
+    }
+    last_step_.clear();
+    for (std::size_t index = 0; index < program_.size(); ++index) {
+      if (!is_required[index]) last_step_.insert(last_step_.end(), labels[index].begin(), labels[index].end());
+    }
+    if (last_step_.size() <= 2 || step + 1 == setup_.graph.steps) return;
+    const std::vector<int> join{add("calc 0")};
+    require(join, "requires", std::exchange(last_step_, join));
+  }
+
+  const Setup& setup_;
+  const Program& program_;
+  int rank_;
+  std::map<std::pair<int, int>, int>& exchange_tags_;
+  int free_tag_;
+  int labels_ = 0;
+  std::vector<int> last_step_;
+  std::string operations_;
+  std::string dependencies_;
+};
+
+}  // namespace
+
+std::string graph_goal(const Setup& setup) {
+  check_sayable(setup);
+  const Graph graph = expand_collectives(setup);
+  double operations = 0;
+  int free_tag = 0;
+  for (const Program& program : graph.programs) {
+    for (const Task& task : program) {
+      operations += (task.op == Op::exchange || task.op == Op::wait ? 2.0 : 1.0) * graph.steps;
+      free_tag = std::max(free_tag, task.tag + 1);
+    }
+  }
+  if (operations > limits::listed_operations) {
+    refuse("in GOAL this is {:.3g} operations, past the limit of {}: use fewer ranks or steps", operations, limits::listed_operations);
+  }
+  std::map<std::pair<int, int>, int> exchange_tags;
+  std::string text = fmt::format("num_ranks {}\n", graph.ranks.size());
+  for (int rank = 0; rank < graph.ranks.size(); ++rank) text += RankWriter(setup, graph.program(rank), rank, exchange_tags, free_tag).write();
+  return text;
+}
+
+}  // namespace overlapsim

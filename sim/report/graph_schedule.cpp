@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "report/graph_writers.hpp"
+
+namespace overlapsim {
+namespace {
+
+/// The shortest digits that read back as the same number.
+std::string exact(double value, const char* unit) { return fmt::format("{} {}", value, unit); }
+
+std::string coordinate_name(int axis) { return axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis); }
+
+/// A condition if the ranks fill a box of the grid, else their list.
+Json ranks_clause(const std::vector<int>& ranks, const Grid& grid) {
+  Shape low = grid.coordinates(ranks.front());
+  Shape high = low;
+  for (const int rank : ranks) {
+    for (int axis = 0; axis < grid.axes(); ++axis) {
+      low[axis] = std::min(low[axis], grid.coordinate(rank, axis));
+      high[axis] = std::max(high[axis], grid.coordinate(rank, axis));
+    }
+  }
+  std::vector<std::string> terms;
+  double box = 1;
+  for (int axis = 0; axis < grid.axes(); ++axis) {
+    box *= high[axis] - low[axis] + 1;
+    if (low[axis] > 0) terms.push_back(fmt::format("{} >= {}", coordinate_name(axis), low[axis]));
+    if (high[axis] + 1 < grid.extent(axis)) terms.push_back(fmt::format("{} <= {}", coordinate_name(axis), high[axis]));
+  }
+  return box == std::ssize(ranks) && ranks.size() > 4 ? Json(joined(terms, " && ")) : Json(ranks);
+}
+
+void add_compute_keys(Json& object, const Task& task) {
+  if (task.cost.work > 0 || task.cost.flops == 0) object["work"] = exact(task.cost.work, "s");
+  if (task.cost.flops > 0) object["flops"] = exact(task.cost.flops, "flop");
+  if (task.cost.memory_traffic > 0) object["memory_traffic"] = exact(task.cost.memory_traffic, "B");
+  if (task.counted_flops >= 0 && task.counted_flops != task.cost.flops) object["counted_flops"] = exact(task.counted_flops, "flop");
+  if (task.lane != Lane::team) object["on"] = name_of(task.lane, lane_names);
+  if (task.chunks > 0) object["chunks"] = task.chunks;
+  if (!task.opens_region) object["new_region"] = false;
+  if (task.poll_every > 0) object["poll_every"] = exact(task.poll_every, "s");
+}
+
+void add_operation_keys(Json& object, const Task& task, const Grid& grid) {
+  if (task.op != Op::barrier) object["bytes"] = exact(task.bytes, "B");
+  if (task.mode != Mode::blocking) object["blocking"] = false;
+  if (task.op == Op::send || task.op == Op::recv) object.update({{task.op == Op::send ? "to" : "from", task.peer}, {"tag", task.tag}});
+  if (task.op == Op::exchange) object.update({{"axis", task.axis}, {"shift", task.shift}});
+  if (task.op == Op::exchange && !task.periodic) object["periodic"] = false;
+  if (task.op == Op::write) object["store"] = name_of(task.store, store_names);
+  if (!is_collective(task.op)) return;
+  object["axes"] = Json::array();
+  for (int axis = 0; axis < grid.axes(); ++axis) {
+    if ((task.axes & axis_set(axis)) != 0) object["axes"].push_back(axis);
+  }
+  object["algorithm"] = name_of(task.algorithm, algorithms_of(task.op));
+  if (task.measured_time >= 0) object["measured_time"] = exact(task.measured_time, "s");
+}
+
+/// Tasks are written in the order of their names, which so keep their numbers, and with them their noise.
+class ScheduleWriter {
+ public:
+  explicit ScheduleWriter(const Graph& graph) : graph_(graph), ranks_of_(graph.programs.size()), homes_(graph.names.size()) {
+    for (int rank = 0; rank < std::ssize(graph.program_of); ++rank) ranks_of_[graph.program_of[rank]].push_back(rank);
+    for (int program = 0; program < std::ssize(graph.programs); ++program) {
+      for (int position = 0; position < std::ssize(graph.programs[program]); ++position) {
+        homes_[graph.programs[program][position].name].emplace_back(program, position);
+      }
+    }
+  }
+
+  Json tasks() {
+    Json list = Json::array();
+    for (int name = 0; name < std::ssize(homes_); ++name) {
+      if (!homes_[name].empty()) list.push_back(task_object(name));
+    }
+    return list;
+  }
+
+ private:
+  std::string id_of(int name) const {
+    const auto [program, position] = homes_[name].front();
+    return fmt::format("{}_{}", graph_.stages[graph_.programs[program][position].stage], name);
+  }
+
+  /// Over all programs that hold the task: a rank ignores the names that it does not run.
+  Json ids_in(int name, std::vector<int> Task::*list) const {
+    std::map<int, std::string> ids;
+    for (const auto& [program, position] : homes_[name]) {
+      const Program& tasks = graph_.programs[program];
+      for (const int other : tasks[position].*list) ids.emplace(tasks[other].name, id_of(tasks[other].name));
+    }
+    Json result = Json::array();
+    for (const auto& entry : ids) result.push_back(entry.second);
+    return result;
+  }
+
+  bool follows_previous(int name) const {
+    return std::all_of(homes_[name].begin(), homes_[name].end(), [&](const auto& home) {
+      const Task& task = graph_.programs[home.first][home.second];
+      const auto is_implied = [&](int other) {
+        return other == home.second - 1 || std::find(task.waits_for.begin(), task.waits_for.end(), other) != task.waits_for.end();
+      };
+      return std::all_of(task.after.begin(), task.after.end(), is_implied) &&
+             (home.second == 0 || std::find(task.after.begin(), task.after.end(), home.second - 1) != task.after.end());
+    });
+  }
+
+  const Json& only(int name) {
+    std::vector<int> programs;
+    for (const auto& home : homes_[name]) programs.push_back(home.first);
+    Json& clause = clauses_[programs];
+    if (!clause.is_null()) return clause;
+    std::vector<int> ranks;
+    for (const int program : programs) ranks.insert(ranks.end(), ranks_of_[program].begin(), ranks_of_[program].end());
+    std::sort(ranks.begin(), ranks.end());
+    return clause = ranks_clause(ranks, graph_.ranks);
+  }
+
+  Json task_object(int name) {
+    const Task& task = graph_.programs[homes_[name].front().first][homes_[name].front().second];
+    Json object{{"id", id_of(name)}, {"stage", graph_.stages[task.stage]}, {"op", name_of(task.op, op_names)}};
+    if (task.op == Op::compute) {
+      add_compute_keys(object, task);
+    } else if (task.op == Op::wait) {
+      object["for"] = ids_in(name, &Task::waits_for);
+    } else {
+      add_operation_keys(object, task, graph_.ranks);
+    }
+    if (task.every > 1) object.update({{"every", task.every}, {"phase", task.phase}});
+    if (!follows_previous(name)) object["after"] = ids_in(name, &Task::after);
+    if (homes_[name].size() < graph_.programs.size()) object["only"] = only(name);
+    return object;
+  }
+
+  const Graph& graph_;
+  std::vector<std::vector<int>> ranks_of_;
+  std::vector<std::vector<std::pair<int, int>>> homes_;  ///< By name: program and position.
+  std::map<std::vector<int>, Json> clauses_;
+};
+
+}  // namespace
+
+Json graph_schedule(const Graph& graph) {
+  if (graph.moves_by_itself) refuse("a graph cannot say GOAL's sends and receives, which hold no thread: edit the GOAL file itself");
+  Json schedule{{"kind", "graph"}, {"ranks", graph.ranks.extents()}, {"steps", graph.steps}, {"efficiency", graph.efficiency}};
+  for (const auto& [threads, speed_up] : graph.thread_scaling.points) schedule["thread_scaling"][fmt::format("{}", threads)] = speed_up;
+  if (graph.rank_memory > 0) schedule["rank_memory"] = exact(graph.rank_memory, "B");
+  schedule["tasks"] = ScheduleWriter(graph).tasks();
+  return schedule;
+}
+
+}  // namespace overlapsim

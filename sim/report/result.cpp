@@ -1,0 +1,120 @@
+#include "report/result.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "bundle/bundle.hpp"
+#include "graph/groups.hpp"
+#include "replay/rounds.hpp"
+#include "report/bounds.hpp"
+#include "report/timeline.hpp"
+
+namespace overlapsim {
+namespace {
+
+double count_flops(const Graph& graph) {
+  const std::vector<int> ranks = ranks_by_program(graph);
+  double flops = 0;
+  for (std::size_t program = 0; program < ranks.size(); ++program) {
+    for (const Task& task : graph.programs[program]) {
+      flops += (task.counted_flops < 0 ? task.cost.flops : task.counted_flops) * task.runs_within(graph.steps) * ranks[program];
+    }
+  }
+  return flops;
+}
+
+std::vector<std::set<std::string>> algorithms_by_stage(const Setup& setup) {
+  std::vector<std::set<std::string>> names(setup.graph.stages.size());
+  for (const Program& program : setup.graph.programs) {
+    for (const Task& task : program) {
+      if (!is_collective(task.op)) continue;
+      const Algorithm used = choose_algorithm(task, group_size(setup.graph.ranks, task.axes), setup.platform.mpi);
+      names[task.stage].insert(name_of(used, algorithms_of(task.op)));
+    }
+  }
+  return names;
+}
+
+Json stage_rows(const Setup& setup, const Outcome& outcome) {
+  const std::vector<std::set<std::string>> algorithms = algorithms_by_stage(setup);
+  const bool has_path = std::any_of(outcome.stages.begin(), outcome.stages.end(), [](const StageOutcome& stage) { return stage.critical > 0; });
+  Json rows = Json::array();
+  for (const StageOutcome& stage : outcome.stages) {
+    Json& row = rows.emplace_back(Json{{"name", stage.name},
+                                       {"kind", stage.communicates ? "communication" : "compute"},
+                                       {"time_s", stage.time},
+                                       {"time_per_step_s", stage.time / setup.graph.steps},
+                                       {"message_bytes", stage.largest_message}});
+    const std::set<std::string>& used = algorithms[rows.size() - 1];
+    if (!used.empty()) row["algorithm"] = joined({used.begin(), used.end()});
+    if (has_path) row["critical_s"] = stage.critical;
+  }
+  return rows;
+}
+
+/// What the scenario asks for that the platform gives no figure to price.
+Json notes(const Setup& setup) {
+  bool has_traffic = false;
+  bool writes = false;
+  for (const Program& program : setup.graph.programs) {
+    for (const Task& task : program) {
+      has_traffic = has_traffic || (task.op == Op::write && task.store == Store::memory) ||
+                    (task.cost.memory_traffic > 0 && task.cost.work + task.cost.flops == 0);
+      writes = writes || (task.op == Op::write && task.store == Store::file_system);
+    }
+  }
+  const Platform& platform = setup.platform;
+  Json list = Json::array();
+  if (has_traffic && platform.node.memory_bandwidth == unlimited) {
+    list.push_back("The platform has no node.memory_bandwidth, so memory traffic takes no time.");
+  }
+  if (writes && std::min(platform.storage.bandwidth, platform.storage.node_bandwidth) == unlimited) {
+    list.push_back("The platform has no storage.bandwidth, so writing takes no time.");
+  }
+  return list;
+}
+
+double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+}  // namespace
+
+Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome) {
+  const Graph& graph = setup.graph;
+  const Allocation& allocation = setup.placement.allocation;
+  const double flops = count_flops(graph);
+  const double peak = setup.platform.node.core_speed * setup.platform.node.cores * allocation.nodes;
+  const TimeParts& parts = outcome.parts;
+  Json result{
+      {"format", result_format}, {"version", version},
+      {"time_s", outcome.time}, {"time_per_step_s", outcome.time / graph.steps}, {"steps", graph.steps},
+      {"ranks", graph.ranks.size()}, {"nodes", allocation.nodes}, {"threads", setup.job.threads},
+      {"ranks_per_node", setup.job.ranks_per_node}, {"cores", 1L * graph.ranks.size() * setup.job.threads},
+      {"platform", setup.platform.name}, {"shape", allocation.block.extents()},
+      {"mapping", mapping_text(setup.placement.mapping)}, {"schedule", Json::object()},
+      {"compute_s", parts.compute}, {"exposed_s", parts.exposed},
+      {"communication_thread_s", parts.communication_thread}, {"idle_s", parts.idle},
+      {"hidden_s", parts.hidden}, {"communication_s", parts.in_mpi}, {"waiting_for_call_s", parts.stalled},
+      {"flops", flops}, {"flops_per_s", ratio(flops, outcome.time)}, {"share_of_peak", ratio(flops, outcome.time * peak)},
+      {"traffic", {{"messages", outcome.messages}, {"bytes", outcome.bytes}, {"mean_hops", outcome.mean_hops},
+                   {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
+      {"tasks", stage_rows(setup, outcome)}, {"links", Json::array()},
+      {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
+      {"notes", notes(setup)}};
+  for (const auto& fact : facts) std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);
+  for (const LinkOutcome& link : outcome.busiest_links) {
+    result["links"].push_back({{"kind", link.kind}, {"name", link.name}, {"bytes", link.bytes}, {"use", link.use}});
+  }
+  if (facts.contains("decomposition")) {
+    const TransposeBounds bounds = aoki_bounds(std::get<std::string>(facts.at("decomposition")),
+                                               std::get<double>(facts.at("transform_bytes")), graph.ranks.size(), setup.platform);
+    const double transforms = std::get<double>(facts.at("transforms"));
+    result["transpose_bounds"] = {{"lower_s", bounds.lower * transforms}, {"upper_s", bounds.upper * transforms}};
+  }
+  if (!outcome.torus_use.empty()) result["link_use"] = {{"shape", setup.topology().nodes().extents()}, {"by_axis", outcome.torus_use}};
+  if (!outcome.traced_ranks.empty()) result["timeline"] = make_timeline(setup, outcome);
+  return result;
+}
+
+}  // namespace overlapsim

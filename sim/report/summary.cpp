@@ -1,0 +1,109 @@
+#include "report/summary.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/grid.hpp"
+#include "base/names.hpp"
+#include "input/units.hpp"
+#include "report/table.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr std::size_t most_stages = 30;
+constexpr std::size_t most_links = 3;
+
+std::string counted(const Json& count, const char* thing) {
+  return fmt::format("{} {}{}", count_text(count), thing, count == 1 ? "" : "s");
+}
+
+std::string parts_text(const Json& result) {
+  const double steps = result["steps"];
+  const double whole = result["time_s"];
+  Table table{{"Time per step", time_text(whole / steps)}};
+  const auto add = [&](const char* label, const char* key, const char* meaning) {
+    const double time = result[key];
+    table.push_back({label, time_text(time / steps), whole > 0 ? percent_text(time / whole) : "", meaning});
+  };
+  add("  compute", "compute_s", "");
+  add("  exposed communication", "exposed_s", "the whole rank waits");
+  add("  communication thread", "communication_thread_s", "a thread communicates while others compute");
+  add("  idle threads", "idle_s", "");
+  add("Hidden communication", "hidden_s", "behind compute");
+  if (result["waiting_for_call_s"] > 0) {
+    add("Waiting for an MPI call", "waiting_for_call_s", "transfers sat still: poll, or give progress a thread");
+  }
+  if (result["flops"] > 0) {
+    table.push_back({"Speed", quantity_text(result["flops_per_s"], Dimension::speed), percent_text(result["share_of_peak"]), "of peak"});
+  }
+  return table_text(table, "lrrl");
+}
+
+std::string stages_text(const Json& result) {
+  std::vector<const Json*> stages;
+  for (const Json& stage : result["tasks"]) stages.push_back(&stage);
+  if (stages.size() > most_stages) {
+    std::stable_sort(stages.begin(), stages.end(), [](const Json* one, const Json* other) { return (*one)["time_s"] > (*other)["time_s"]; });
+    stages.resize(most_stages);
+  }
+  Table table{{"Stage", "Per step", "Largest message", ""}};
+  for (const Json* stage : stages) {
+    const double bytes = (*stage)["message_bytes"];
+    table.push_back({printable((*stage)["name"].get<std::string>()), time_text((*stage)["time_per_step_s"]),
+                     bytes > 0 ? size_text(bytes) : "", stage->value("algorithm", "")});
+  }
+  const std::size_t more = result["tasks"].size() - stages.size();
+  return table_text(table, "lrrl") + (more > 0 ? fmt::format("and {} shorter stages: see --json\n", more) : "");
+}
+
+std::string traffic_text(const Json& result) {
+  const Json& traffic = result["traffic"];
+  if (traffic["messages"] == 0) return "";
+  const double steps = result["steps"];
+  std::string text = fmt::format("\nA step sends {} messages and {}, over {:.3g} hops on average.\n",
+                                 count_text(traffic["messages"].get<double>() / steps),
+                                 size_text(traffic["bytes"].get<double>() / steps), traffic["mean_hops"].get<double>());
+  if (traffic["rank_bytes_per_s"] > 0 && result["hidden_s"] == 0) {
+    text += fmt::format("Message rate: {} a rank while it is in MPI.\n", quantity_text(traffic["rank_bytes_per_s"], Dimension::bandwidth));
+  }
+  if (result.contains("transpose_bounds")) {
+    double simulated = 0;
+    for (const Json& stage : result["tasks"]) simulated += stage["kind"] == "communication" ? stage["time_per_step_s"].get<double>() : 0;
+    text += fmt::format("Transposes: {} simulated. Aoki's closed forms, with a link for each rank: lower {}, upper {}.\n", time_text(simulated),
+                        time_text(result["transpose_bounds"]["lower_s"]), time_text(result["transpose_bounds"]["upper_s"]));
+  }
+  Table links;
+  for (const Json& link : result["links"]) {
+    if (links.size() < most_links) links.push_back({links.empty() ? "Busiest links" : "", percent_text(link["use"]), link["name"]});
+  }
+  return text + table_text(links, "lrl");
+}
+
+}  // namespace
+
+std::string heading_text(const Json& result) {
+  const Json& schedule = result["schedule"];
+  std::vector<std::string> words{schedule["kind"]};
+  for (const char* key : {"decomposition", "scheme", "overlap"}) {
+    if (schedule.contains(key)) words.push_back(fmt::format("{} {}", key, schedule[key].get<std::string>()));
+  }
+  const Shape block = result["shape"];
+  return fmt::format("{} on {}\n{} as {}, {} each, on {}{}, mapping {}\n", joined(words), printable(result["platform"].get<std::string>()),
+                     counted(result["ranks"], "rank"), schedule["split"].get<std::string>(), counted(result["threads"], "thread"),
+                     counted(result["nodes"], "node"), block.size() > 1 ? " in " + shape_text(block) : "",
+                     printable(result["mapping"].get<std::string>()));
+}
+
+std::string summary_text(const Json& result) {
+  std::string text = heading_text(result) + "\n" + parts_text(result) + "\n" + stages_text(result) + traffic_text(result);
+  text += fmt::format("\nSimulated {} of {} and {} of {}, which take {}.\n", count_text(result["simulated"]["ranks"]),
+                      counted(result["ranks"], "rank"), count_text(result["simulated"]["steps"]), counted(result["steps"], "step"),
+                      time_text(result["time_s"]));
+  for (const Json& note : result["notes"]) text += "Note: " + note.get<std::string>() + "\n";
+  return text;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace overlapsim {
+
+using Numbers = std::vector<double>;
+
+/// The residuals at each of several points, which can be worked out side by side. Empty where there are none.
+using ResidualsAt = std::function<std::vector<Numbers>(const std::vector<Numbers>&)>;
+
+struct Solution {
+  Numbers point;
+  Numbers spread;  ///< Each unknown's standard error, if no residual is known to better than 1%.
+};
+
+/// Levenberg-Marquardt from the origin, for unknowns on a scale where 1 is a large step.
+Solution least_squares(int unknowns, int residuals, const ResidualsAt& residuals_at);
+
+}  // namespace overlapsim

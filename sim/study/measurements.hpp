@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schedules/generator.hpp"
+
+namespace overlapsim {
+
+/// One row of a table of measurements. Times are seconds per step.
+struct MeasuredRun {
+  int row = 0;
+  Settings settings;
+  /// By "time_per_step", "communication", or "stage." and a name or a sum of names.
+  std::vector<std::pair<std::string, double>> times;
+  /// Such as "ranks": they set nothing, but the run must come out with them.
+  std::map<std::string, int> counts;
+};
+
+/// Reads the table that `sweep` writes, or one like it typed by hand. `origin` names it in messages.
+std::vector<MeasuredRun> parse_measurements(std::string_view text, const std::string& origin);
+
+}  // namespace overlapsim

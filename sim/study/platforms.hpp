@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "input/json.hpp"
+
+namespace overlapsim {
+
+/// A bundled platform goes by a bare name. Anything with a dot or a slash is a path.
+bool is_platform_name(const std::string& text);
+
+/// A name, a path or an object, with all that it extends merged in. The files that it reads are added to `files`.
+Json resolve_platform(const Json& platform, std::vector<std::filesystem::path>* files = nullptr);
+
+}  // namespace overlapsim

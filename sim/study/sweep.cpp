@@ -1,0 +1,169 @@
+#include "study/sweep.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <boost/container_hash/hash.hpp>
+
+#include "base/limits.hpp"
+#include "bundle/bundle.hpp"
+#include "study/simulation.hpp"
+
+namespace overlapsim {
+namespace {
+
+/// All that a run's result depends on.
+std::string journal_key(const Scenario& scenario) {
+  std::string key = std::string(version) + json_text(scenario.document);
+  for (const auto& entry : bundled_files()) key += std::to_string(entry.first.starts_with("platforms") ? std::hash<std::string_view>()(entry.second) : 0);
+  for (const std::filesystem::path& file : named_files(scenario)) {
+    std::error_code missing;
+    key += fmt::format("{} {}", std::filesystem::file_size(file, missing), std::filesystem::last_write_time(file, missing).time_since_epoch().count());
+  }
+  return fmt::format("{:x}-{:x}", std::hash<std::string>()(key), boost::hash_value(key));
+}
+
+void check_measured_costs(const Sweep& sweep, const Settings& point) {
+  const auto& paths = sweep.axes.paths();
+  const bool changes_threads = std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
+    return same_name(path, "job.threads") || same_name(path, "job.ranks_per_node") || same_name(path, "platform.node.cores");
+  });
+  if (!changes_threads) return;
+  const Json costs = value_at(sweep.at(point).document, "schedule.costs");
+  if (!costs.is_object() || costs.empty() || costs.contains("threads")) return;
+  refuse("{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
+         "they were measured with", sweep.scenario.origin);
+}
+
+/// The first axis along which alone the node count changes.
+int find_scaling_axis(const Json& rows, const Axes& axes, const std::function<std::string(const Json&, int)>& others) {
+  for (const int axis : axes.axis_of_path()) {
+    std::map<std::string, Json> nodes;
+    for (const Json& row : rows) {
+      if (row.contains("nodes") && nodes.try_emplace(others(row, axis), row["nodes"]).first->second != row["nodes"]) return axis;
+    }
+  }
+  return none;
+}
+
+/// Scaling is weak if the work grows more nearly with the nodes than it stays the same.
+void add_scaling(std::vector<Json*> line) {
+  std::stable_sort(line.begin(), line.end(), [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
+  const auto ratio = [&](const Json* row, const char* key) { return (*row)[key].get<double>() / (*line.front())[key].get<double>(); };
+  const bool is_weak = !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
+  for (Json* row : line) {
+    const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
+    row->update({{"scaling", is_weak ? "weak" : "strong"}, {"speedup", speedup}, {"efficiency", speedup / ratio(row, "nodes")}});
+  }
+}
+
+/// `gain` is against the first row at the same place on the scaling axis; `speedup` is along that axis.
+void add_ratios(Json& rows, const Axes& axes) {
+  const auto values_where = [&](const Json& row, int axis, bool is_on_axis) {
+    std::string key;
+    for (std::size_t index = 0; index < axes.paths().size(); ++index) {
+      if ((axes.axis_of_path()[index] == axis) == is_on_axis) key += json_text(row[axes.paths()[index]]) + "\n";
+    }
+    return key;
+  };
+  const int scaling = find_scaling_axis(rows, axes, [&](const Json& row, int axis) { return values_where(row, axis, false); });
+  std::map<std::string, std::vector<Json*>> lines;
+  std::map<std::string, double> first_times;
+  for (Json& row : rows) {
+    if (row.value("time_per_step_s", 0.0) == 0) continue;
+    const double time = row["time_per_step_s"];
+    const double gain = first_times.try_emplace(values_where(row, scaling, true), time).first->second / time;
+    if (scaling == none || axes.axis_of_path().back() > 0) row[scaling == none ? "speedup" : "gain"] = gain;
+    if (scaling != none) lines[values_where(row, scaling, false)].push_back(&row);
+  }
+  for (const auto& line : lines) add_scaling(line.second);
+}
+
+}  // namespace
+
+Scenario with_seed(Scenario scenario, int index) {
+  if (index == 0) return scenario;
+  const Json seed = value_at(scenario.document, "job.noise.seed");
+  const int first = seed.is_null() ? Noise().seed : Value(seed, "job.noise.seed").count(0, 2'000'000'000);
+  return with_settings(std::move(scenario), {fmt::format("job.noise.seed={}", first + index)});
+}
+
+Json mean_row(const std::vector<Json>& results) {
+  const Json& first = results.front();
+  const auto count = static_cast<double>(results.size());
+  const auto mean = [&](const std::string& place) {
+    double sum = 0;
+    for (const Json& result : results) sum += result.at(Json::json_pointer(place)).get<double>();
+    return sum / count;
+  };
+  Json row;
+  for (const char* key : {"nodes", "ranks", "threads", "cores"}) row[key] = first.at(key);
+  row["split"] = first.at("schedule").at("split");
+  const double time = row["time_per_step_s"] = mean("/time_per_step_s");
+  if (results.size() > 1) {
+    double squares = 0;
+    for (const Json& result : results) squares += std::pow(result["time_per_step_s"].get<double>() - time, 2);
+    row["spread_s"] = std::sqrt(squares / (count - 1));
+  }
+  row["node_hours"] = mean("/time_s") * first["nodes"].get<double>() / 3600;
+  for (const std::string key : {"compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "communication_s"}) {
+    row[key] = mean("/" + key) / first.at("steps").get<double>();
+  }
+  row["flops_per_s"] = mean("/flops_per_s");
+  row["rank_bytes_per_s"] = mean("/traffic/rank_bytes_per_s");
+  for (std::size_t stage = 0; stage < std::min<std::size_t>(first.at("tasks").size(), limits::keys_in_object); ++stage) {
+    row["stage." + first["tasks"][stage].at("name").get<std::string>() + "_s"] = mean(fmt::format("/tasks/{}/time_per_step_s", stage));
+  }
+  if (!first.at("notes").empty()) row["note"] = joined(first["notes"], " ");
+  return row;
+}
+
+Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal) {
+  const std::vector<Settings> points = sweep.axes.points();
+  if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points) refuse("the sweep is past the limit of {} runs", limits::sweep_points);
+  check_measured_costs(sweep, points.front());
+  const auto scenario_of = [&](int run) { return with_seed(sweep.at(points[run / sweep.seeds]), run % sweep.seeds); };
+  std::vector<Answer> answers(points.size() * sweep.seeds);
+  std::vector<std::pair<int, std::string>> due;
+  for (int run = 0; run < std::ssize(answers); ++run) {
+    try {
+      const std::string key = journal.is_kept() ? journal_key(scenario_of(run)) : "";
+      if (const Answer* saved = journal.find(key)) {
+        answers[run] = *saved;
+      } else {
+        due.emplace_back(run, key);
+      }
+    } catch (const InputError& error) {
+      answers[run].refusal = error.what();
+    }
+  }
+  workers.run(std::ssize(due), [&](int piece) { return workers.simulate_here(scenario_of(due[piece].first)); },
+              [&](int piece, Answer answer) {
+                journal.add(due[piece].second, answer);
+                answers[due[piece].first] = std::move(answer);
+              });
+  if (std::all_of(answers.begin(), answers.end(), std::mem_fn(&Answer::is_refused))) throw InputError(answers.front().refusal);
+
+  Json rows = Json::array();
+  for (std::size_t point = 0; point < points.size(); ++point) {
+    Json& row = rows.emplace_back(Json::object());
+    for (const std::string& text : points[point]) {
+      const Setting setting = split_setting(text);
+      const Json value = Json::accept(setting.value) ? Json::parse(setting.value) : Json(setting.value);
+      row[setting.path] = value.is_structured() || value.is_null() ? Json(setting.value) : value;
+    }
+    std::vector<Json> results;
+    for (int seed = 0; seed < sweep.seeds; ++seed) {
+      Answer& answer = answers[point * sweep.seeds + seed];
+      if (answer.refusal.starts_with(sweep.scenario.origin + ": ")) answer.refusal.erase(0, sweep.scenario.origin.size() + 2);
+      if (answer.is_refused()) row["reason"] = answer.refusal;
+      results.push_back(std::move(answer.value));
+    }
+    if (!row.contains("reason")) row.update(mean_row(results));
+  }
+  add_ratios(rows, sweep.axes);
+  return {{"varied", sweep.axes.paths()}, {"rows", rows}};
+}
+
+}  // namespace overlapsim
