@@ -43,7 +43,7 @@ class Report final : public Command {
     content["runs"] = workers.run_all(std::ssize(shown), [&](int piece) {
       const Settings& point = points[shown[piece]];
       const Simulation simulation = prepare(sweep.at(point));
-      const Json result = simulate(simulation, {.shortcuts = workers.shortcuts, .recording = trace_.recording(simulation.schedule.graph)});
+      const Json result = simulate(simulation, {.method = workers.method, .recording = trace_.recording(simulation.schedule.graph)});
       return Json{{"label", joined(point)}, {"summary", summary_text(result)}, {"timeline", result["timeline"]}};
     });
     workers_.bar.clear();

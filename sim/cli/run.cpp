@@ -13,17 +13,16 @@ class Run final : public Command {
   Options options() override {
     return scenario_.options() +
            Options{json_option(is_json_),
-                   {"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts_},
                    {"--timeline", "", "Show what each thread does", &shows_timeline_},
                    {"--trace", "FILE", "Write that as a trace for Perfetto or Chrome", &trace_file_}} +
-           trace_.options() + Options{{"--link-use", "", "With --json on a torus: how busy every link is", &lists_links_}};
+           trace_.options() + Options{{"--link-use", "", "With --json on a torus: how busy every link is", &lists_links_}} + method_.options();
   }
 
   Status run() override {
     scenario_.check_output_file(trace_file_);
     const Simulation simulation = prepare(scenario_.load());
     ProgressBar bar;
-    ReplayOptions options{.shortcuts = !no_shortcuts_, .on_progress = [&bar](double share) { bar.show(share); }};
+    ReplayOptions options{.method = method_.method(), .on_progress = [&bar](double share) { bar.show(share); }};
     shows_timeline_ = shows_timeline_ || (!trace_.ranks.empty() && trace_file_.empty());
     if (shows_timeline_ || !trace_file_.empty()) options.recording = trace_.recording(simulation.schedule.graph);
     options.recording.torus_use = lists_links_;
@@ -43,9 +42,9 @@ class Run final : public Command {
  private:
   ScenarioOptions scenario_;
   TraceOptions trace_;
+  MethodOptions method_;
   std::string trace_file_;
   bool is_json_ = false;
-  bool no_shortcuts_ = false;
   bool shows_timeline_ = false;
   bool lists_links_ = false;
 };

@@ -33,13 +33,24 @@ void ScenarioOptions::check_output_file(const std::string& output, std::vector<s
   check_output(output, inputs);
 }
 
+Options MethodOptions::options() {
+  return {{"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts},
+          {"--exact", "", "Never batch the updates of shared rates, however long it takes", &exact},
+          {"--approximate", "", "Batch them from the start", &approximate}};
+}
+
+Method MethodOptions::method() const {
+  using enum Method::Batching;
+  if (exact && approximate) refuse("give --exact or --approximate, not both");
+  return {!no_shortcuts, exact ? never : (approximate ? always : when_slow)};
+}
+
 Options WorkerOptions::options() {
-  return {{"-j,--jobs", "N", "Simulations at once; by default one a core", &jobs},
-          {"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts}};
+  return Options{{"-j,--jobs", "N", "Simulations at once; by default one a core", &jobs}} + method.options();
 }
 
 Workers WorkerOptions::workers() {
-  return {.count = jobs, .shortcuts = !no_shortcuts,
+  return {.count = jobs, .method = method.method(),
           .on_progress = [this](int done, int all) { bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all)); }};
 }
 

@@ -32,9 +32,18 @@ struct ScenarioOptions {
   void check_output_file(const std::string& output, std::vector<std::filesystem::path> inputs = {}) const;
 };
 
+struct MethodOptions {
+  bool no_shortcuts = false;
+  bool exact = false;
+  bool approximate = false;
+
+  Options options();
+  Method method() const;
+};
+
 struct WorkerOptions {
   int jobs = 0;
-  bool no_shortcuts = false;
+  MethodOptions method;
   ProgressBar bar;
 
   Options options();

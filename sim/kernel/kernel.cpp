@@ -10,6 +10,9 @@ namespace {
 /// Dates this close, relative to the clock, differ by rounding alone. Taking them as one keeps alike ranks in step.
 constexpr double same_instant = 1e-12;
 
+/// In a batch, a change waits at most this share of its flow's duration.
+constexpr double patience = 0.04;
+
 constexpr std::uint32_t flow_alarm = 255;
 constexpr double never = std::numeric_limits<double>::infinity();
 
@@ -20,7 +23,8 @@ void Kernel::start_timer(double delay, Token token) { queue_.push(std::max(serve
 int Kernel::start_flow(std::span<const Use> uses, double amount, double bound, Token token) {
   const int flow = sharing_.add_flow(uses, bound);
   if (flow == std::ssize(progress_)) progress_.emplace_back();
-  progress_[flow] = {.left = amount, .since = now_, .end = never, .alarm = never, .token = token};
+  progress_[flow] = {.left = amount, .since = now_, .began = now_, .end = never, .alarm = never, .token = token};
+  if (is_batching_) newcomers_.push_back(flow);
   return flow;
 }
 
@@ -28,6 +32,7 @@ double Kernel::cancel_flow(int flow) {
   Progress& progress = progress_[flow];
   progress.alarm = -1;
   sharing_.remove_flow(flow);
+  if (is_batching_) batch_due_ = std::min(batch_due_, now_ + patience * (now_ - progress.began));
   return std::max(0.0, progress.left - progress.rate * (now_ - progress.since));
 }
 
@@ -39,20 +44,41 @@ void Kernel::run(Listener& listener) {
 
 double Kernel::next_date() {
   // Rates matter only once time moves.
-  if (queue_.empty() || queue_.next_date() > std::max(served_, now_)) {
-    for (const int flow : sharing_.rebalance()) reschedule(flow);
-  }
-  return queue_.empty() ? -1 : queue_.next_date();
+  if (queue_.empty() || queue_.next_date() > std::max(served_, now_)) share_out();
+  const double next = std::min(queue_.empty() ? never : queue_.next_date(), batch_due_);
+  return next == never ? -1 : next;
 }
 
-void Kernel::reschedule(int flow) {
+void Kernel::share_out() {
+  if (is_batching_) {
+    for (const int flow : sharing_.start_uncontended()) reschedule(flow, now_);
+    for (const int flow : newcomers_) {
+      const Progress& progress = progress_[flow];
+      if (progress.rate > 0 || progress.alarm < 0) continue;
+      batch_due_ = std::min(batch_due_, now_ + patience * progress.left / sharing_.even_share(flow));
+    }
+    newcomers_.clear();
+    if (!sharing_.is_balanced() && batch_due_ > horizon_ && batch_due_ != never) {
+      if (batch_start_ < 0) batch_start_ = now_;
+      return;
+    }
+  }
+  const double from = batch_start_ < 0 ? now_ : (batch_start_ + now_) / 2;
+  for (const int flow : sharing_.rebalance(batch_start_ >= 0)) reschedule(flow, from);
+  batch_start_ = -1;
+  batch_due_ = never;
+}
+
+/// A flow that had no rate yet gets its new one from its start.
+void Kernel::reschedule(int flow, double from) {
   Progress& progress = progress_[flow];
   const double rate = sharing_.rate(flow);
   if (rate == progress.rate) return;
-  progress.left = std::max(0.0, progress.left - progress.rate * (now_ - progress.since));
-  progress.since = now_;
+  from = progress.rate == 0 ? progress.since : std::max(from, progress.since);
+  progress.left = std::max(0.0, progress.left - progress.rate * (from - progress.since));
+  progress.since = from;
   progress.rate = rate;
-  progress.end = rate > 0 ? std::max(served_, now_ + progress.left / rate) : never;
+  progress.end = rate > 0 ? std::max({served_, now_, from + progress.left / rate}) : never;
   // A flow that slows down keeps its early alarm, and sets the next when that rings.
   if (progress.end < progress.alarm) set_alarm(flow);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,12 @@ class Kernel final : private Timeline {
   /// Returns the amount that was left.
   double cancel_flow(int flow);
 
+  /// From now on, a change to the flows may wait for others, by a small share of its flow's duration, and the new
+  /// rates then count from the middle of that wait.
+  void start_batching() { is_batching_ = true; }
+  bool is_batching() const { return is_batching_; }
+  const Sharing& sharing() const { return sharing_; }
+
   /// Calls `on_instant_end` at time 0, and goes on until nothing is left.
   void run(Listener& listener);
 
@@ -46,6 +53,7 @@ class Kernel final : private Timeline {
   struct Progress {
     double left = 0;  ///< At `since`.
     double since = 0;
+    double began = 0;
     double rate = 0;
     double end = 0;
     double alarm = 0;  ///< When the queue will next bring it up: never after `end`. Negative once it is over.
@@ -54,7 +62,8 @@ class Kernel final : private Timeline {
 
   double next_date() override;
   void advance_to(double now) override;
-  void reschedule(int flow);
+  void share_out();
+  void reschedule(int flow, double from);
   void set_alarm(int flow);
   void on_alarm(int flow, double date);
 
@@ -67,6 +76,11 @@ class Kernel final : private Timeline {
   double now_ = 0;
   double horizon_ = 0;  ///< The last date that counts as now.
   double served_ = 0;
+
+  bool is_batching_ = false;
+  std::vector<int> newcomers_;
+  double batch_start_ = -1;
+  double batch_due_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace overlapsim

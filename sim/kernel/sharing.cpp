@@ -1,6 +1,7 @@
 #include "kernel/sharing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace overlapsim {
 namespace {
@@ -10,6 +11,10 @@ constexpr double tolerance = 1e-9;
 
 /// After so many tries a region doubles each time, so that a long cascade costs no more than its last solve.
 constexpr int patient_tries = 4;
+
+/// A region of more flows than these, and one in so many of all, that must grow takes in all that it is joined to.
+constexpr std::size_t few_flows = 64;
+constexpr std::size_t large_share = 4;
 
 bool exceeds(double one, double other) { return one > other * (1 + tolerance); }
 
@@ -36,18 +41,25 @@ int Sharing::add_flow(std::span<const Use> uses, double bound) {
   flow.bound = bound;
   flow.rate = 0;
   flow.is_unsettled = true;
-  flow.uses.assign(uses.begin(), uses.end());
-  for (const Use& use : uses) resources_[use.resource].users.push_back({id, use.weight});
+  flow.uses.clear();
+  flow.uses.reserve(uses.size());
+  for (const Use& use : uses) {
+    auto& users = resources_[use.resource].users;
+    users.push_back({id, static_cast<int>(flow.uses.size()), use.weight});
+    flow.uses.push_back({use.resource, static_cast<int>(users.size()) - 1, use.weight});
+  }
+  input_ += std::ssize(uses);
   added_.push_back(id);
   return id;
 }
 
 void Sharing::remove_flow(int id) {
   Flow& flow = flows_[id];
-  for (const Use& use : flow.uses) {
+  for (const Seat& use : flow.uses) {
     Resource& resource = resources_[use.resource];
     auto& users = resource.users;
-    *std::find_if(users.begin(), users.end(), [id](const User& user) { return user.flow == id; }) = users.back();
+    const User& moved = users[use.user] = users.back();
+    if (moved.flow != id) flows_[moved.flow].uses[moved.seat].user = use.user;
     users.pop_back();
     if (users.empty()) {
       resource.load = resource.top_rate = 0;
@@ -62,13 +74,28 @@ void Sharing::remove_flow(int id) {
   flows_.give_back(id);
 }
 
-std::span<const int> Sharing::rebalance() {
+double Sharing::even_share(int id) const {
+  double share = flows_[id].bound;
+  for (const Seat& use : flows_[id].uses) {
+    const Resource& resource = resources_[use.resource];
+    share = std::min(share, resource.capacity / (use.weight * static_cast<double>(resource.users.size())));
+  }
+  return share;
+}
+
+std::span<const int> Sharing::start_uncontended() {
   changed_.clear();
   for (const int id : added_) {
     Flow& flow = flows_[id];
     if (!flow.is_unsettled) continue;
     (start_at_bound(flow) ? changed_ : unsettled_).push_back(id);
   }
+  added_.clear();
+  return changed_;
+}
+
+std::span<const int> Sharing::rebalance(bool as_batch) {
+  start_uncontended();
   for (const int id : relieved_) recount(resources_[id]);
   for (const int id : relieved_) {
     for (const User& user : resources_[id].users) {
@@ -78,23 +105,23 @@ std::span<const int> Sharing::rebalance() {
       unsettled_.push_back(user.flow);
     }
   }
-  for (const int id : unsettled_) {
-    if (flows_[id].is_unsettled) settle_around(id);
+  if (as_batch) settle_around(unsettled_);
+  for (const int& id : unsettled_) {
+    if (flows_[id].is_unsettled) settle_around({&id, 1});
   }
-  added_.clear();
   relieved_.clear();
   unsettled_.clear();
   return changed_;
 }
 
 bool Sharing::start_at_bound(Flow& flow) {
-  for (const Use& use : flow.uses) {
+  for (const Seat& use : flow.uses) {
     const Resource& resource = resources_[use.resource];
     if (exceeds(resource.load + use.weight * flow.bound, resource.capacity)) return false;
   }
   flow.rate = flow.bound;
   flow.is_unsettled = false;
-  for (const Use& use : flow.uses) {
+  for (const Seat& use : flow.uses) {
     Resource& resource = resources_[use.resource];
     resource.load += use.weight * flow.rate;
     if (resource.is_full()) recount(resource);
@@ -104,7 +131,7 @@ bool Sharing::start_at_bound(Flow& flow) {
 
 bool Sharing::is_settled(const Flow& flow) const {
   if (!exceeds(flow.bound, flow.rate)) return true;
-  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Use& use) {
+  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Seat& use) {
     const Resource& resource = resources_[use.resource];
     return resource.is_full() && !exceeds(resource.top_rate, flow.rate);
   });
@@ -119,20 +146,24 @@ void Sharing::recount(Resource& resource) const {
   }
 }
 
-void Sharing::settle_around(int flow) {
+void Sharing::settle_around(std::span<const int> flows) {
   ++visit_;
   region_.clear();
   touched_.clear();
   opened_ = 0;
-  enlist(flow);
+  for (const int flow : flows) {
+    if (flows_[flow].is_unsettled) enlist(flow);
+  }
   for (int tries = 1; opened_ < region_.size(); ++tries) {
     open_new_resources();
     solve_region();
     const std::size_t solved = region_.size();
     enlist_unsettled();
-    if (tries < patient_tries || region_.size() == solved) continue;
+    if (region_.size() == solved) continue;
+    if (solved > few_flows && solved * large_share > static_cast<std::size_t>(flows_.in_use())) enlist_component();
+    if (tries < patient_tries) continue;
     for (std::size_t next = region_.size(); next-- > 0 && region_.size() < 2 * solved;) {
-      for (const Use& use : flows_[region_[next]].uses) {
+      for (const Seat& use : flows_[region_[next]].uses) {
         if (!resources_[use.resource].is_full()) continue;
         for (const User& user : resources_[use.resource].users) enlist(user.flow);
       }
@@ -145,6 +176,17 @@ void Sharing::settle_around(int flow) {
   changed_.insert(changed_.end(), region_.begin(), region_.end());
 }
 
+void Sharing::enlist_component() {
+  const std::uint64_t walk = ++walks_;
+  for (std::size_t next = 0; next < region_.size(); ++next) {
+    for (const Seat& use : flows_[region_[next]].uses) {
+      Resource& resource = resources_[use.resource];
+      if (std::exchange(resource.walk, walk) == walk) continue;
+      for (const User& user : resource.users) enlist(user.flow);
+    }
+  }
+}
+
 void Sharing::enlist(int flow) {
   if (flows_[flow].place >= 0) return;
   flows_[flow].place = static_cast<int>(region_.size());
@@ -153,7 +195,7 @@ void Sharing::enlist(int flow) {
 
 void Sharing::open_new_resources() {
   for (; opened_ < region_.size(); ++opened_) {
-    for (const Use& use : flows_[region_[opened_]].uses) {
+    for (const Seat& use : flows_[region_[opened_]].uses) {
       Resource& resource = resources_[use.resource];
       if (resource.visit == visit_) continue;
       resource.visit = visit_;
@@ -182,7 +224,7 @@ void Sharing::enlist_rivals(const Resource& resource) {
 }
 
 void Sharing::enlist_faster_rivals(const Flow& flow) {
-  for (const Use& use : flow.uses) {
+  for (const Seat& use : flow.uses) {
     const Resource& resource = resources_[use.resource];
     if (!resource.is_full()) continue;
     for (const User& user : resource.users) {
@@ -192,8 +234,8 @@ void Sharing::enlist_faster_rivals(const Flow& flow) {
 }
 
 void Sharing::solve_region() {
-  bounds_.clear();
-  for (const int id : region_) bounds_.push_back(flows_[id].bound);
+  problem_.bounds.clear();
+  for (const int id : region_) problem_.bounds.push_back(flows_[id].bound);
   // A resource with one user in the region is only a bound on that user.
   contested_.clear();
   for (const int id : touched_) {
@@ -201,6 +243,7 @@ void Sharing::solve_region() {
     double room = resource.capacity;
     const User* last_free = nullptr;
     int free_users = 0;
+    effort_ += std::ssize(resource.users);
     for (const User& user : resource.users) {
       const Flow& flow = flows_[user.flow];
       if (flow.place < 0) {
@@ -214,14 +257,13 @@ void Sharing::solve_region() {
     if (free_users > 1) {
       contested_.emplace_back(id, room);
     } else {
-      double& bound = bounds_[flows_[last_free->flow].place];
+      double& bound = problem_.bounds[flows_[last_free->flow].place];
       bound = std::min(bound, room / last_free->weight);
     }
   }
-  solver_.reset(bounds_);
   add_constraints();
   rates_.resize(region_.size());
-  solver_.solve(rates_);
+  solver_.solve(problem_, rates_);
   for (std::size_t place = 0; place < region_.size(); ++place) flows_[region_[place]].rate = rates_[place];
 
   watched_.clear();
@@ -236,16 +278,24 @@ void Sharing::solve_region() {
 
 /// Leaves out the constraints that cannot bind.
 void Sharing::add_constraints() {
+  problem_.capacities.clear();
+  problem_.terms.clear();
+  problem_.ends.clear();
   for (const auto& [id, room] : contested_) {
-    terms_.clear();
+    const std::size_t first_term = problem_.terms.size();
     double demand = 0;
     for (const User& user : resources_[id].users) {
       const int place = flows_[user.flow].place;
       if (place < 0) continue;
-      terms_.push_back({place, user.weight});
-      demand += user.weight * bounds_[place];
+      problem_.terms.push_back({place, user.weight});
+      demand += user.weight * problem_.bounds[place];
     }
-    if (demand > room) solver_.constrain(terms_, room);
+    if (demand <= room) {
+      problem_.terms.resize(first_term);
+      continue;
+    }
+    problem_.capacities.push_back(room);
+    problem_.ends.push_back(std::ssize(problem_.terms));
   }
 }
 

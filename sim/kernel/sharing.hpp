@@ -28,14 +28,34 @@ class Sharing {
   int add_flow(std::span<const Use> uses, double bound);
   void remove_flow(int flow);
 
-  /// Returns the flows whose rates may have changed, perhaps more than once each.
-  std::span<const int> rebalance();
+  // Both return the flows whose rates may have changed, perhaps more than once each.
+  /// Starts the new flows that have room to move at their bounds. The others go on waiting.
+  std::span<const int> start_uncontended();
+  /// `as_batch` suits many changes that are close together.
+  std::span<const int> rebalance(bool as_batch);
+
+  bool is_balanced() const { return added_.empty() && unsettled_.empty() && relieved_.empty(); }
+
+  /// What the flow would get if each of its resources were shared evenly: a guess at its fair rate.
+  double even_share(int flow) const;
+
+  /// How many uses have been added, and how many have been solved for.
+  double input() const { return input_; }
+  double effort() const { return effort_; }
 
   double rate(int flow) const { return flows_[flow].rate; }
 
  private:
   struct User {
     int flow;
+    int seat;  ///< Among the flow's.
+    double weight;
+  };
+
+  /// A flow's place on a resource.
+  struct Seat {
+    int resource;
+    int user;
     double weight;
   };
 
@@ -45,6 +65,7 @@ class Sharing {
     double load = 0;
     double top_rate = 0;  ///< Of its users. Kept true only while the resource is full.
     std::uint64_t visit = 0;
+    std::uint64_t walk = 0;
     boost::container::small_vector<User, 1> users{};
 
     bool is_full() const;
@@ -55,14 +76,15 @@ class Sharing {
     double rate = 0;
     int place = -1;  ///< In the region being solved.
     bool is_unsettled = false;
-    boost::container::small_vector<Use, 1> uses;
+    boost::container::small_vector<Seat, 1> uses;
   };
 
   bool start_at_bound(Flow& flow);
   bool is_settled(const Flow& flow) const;
   void recount(Resource& resource) const;
-  void settle_around(int flow);
+  void settle_around(std::span<const int> flows);
   void enlist(int flow);
+  void enlist_component();
   void enlist_rivals(const Resource& resource);
   void enlist_faster_rivals(const Flow& flow);
   void open_new_resources();
@@ -74,6 +96,8 @@ class Sharing {
   Pool<Flow> flows_;
   MaxMinSolver solver_;
 
+  double input_ = 0;
+  double effort_ = 0;
   std::vector<int> added_;
   std::vector<int> relieved_;
   std::vector<int> unsettled_;
@@ -81,14 +105,14 @@ class Sharing {
 
   // The region being solved, and buffers for it.
   std::uint64_t visit_ = 0;
+  std::uint64_t walks_ = 0;
   std::vector<int> region_;
   std::size_t opened_ = 0;
   std::vector<int> touched_;
   std::vector<int> watched_;
   std::vector<std::pair<int, double>> contested_;
-  std::vector<double> bounds_;
+  FairShares problem_;
   std::vector<double> rates_;
-  std::vector<MaxMinSolver::Term> terms_;
 };
 
 }  // namespace overlapsim

@@ -28,22 +28,16 @@ class RateProbe final : public resource::Action {
   }
 };
 
+constexpr std::size_t most_terms = 128;
+
 }  // namespace
 
 struct MaxMinSolver::State {
-  struct Element {
-    lmm::Constraint* constraint;
-    Term term;
-  };
-
   // Selective update stays off: the caller has already found what changed, and it recurses without bound.
   lmm::System* system = lmm::System::build("maxmin", false);
   resource::Model owner{"overlapsim solver"};
   RateProbe probe{owner};
   std::vector<lmm::Constraint*> constraints;
-  std::size_t constraints_in_use = 0;
-  std::vector<Element> elements;
-  std::vector<double> bounds;
   std::vector<std::size_t> degrees;
   std::vector<lmm::Variable*> variables;
 };
@@ -52,45 +46,32 @@ MaxMinSolver::MaxMinSolver() : state_(std::make_unique<State>()) { state_->owner
 
 MaxMinSolver::~MaxMinSolver() = default;
 
-void MaxMinSolver::reset(std::span<const double> bounds) {
-  state_->bounds.assign(bounds.begin(), bounds.end());
-  state_->degrees.assign(bounds.size(), 0);
-  state_->elements.clear();
-  state_->constraints_in_use = 0;
+void MaxMinSolver::solve(const FairShares& problem, std::span<double> rates) {
+  problem.terms.size() > most_terms ? fill_progressively(problem, rates) : solve_with_simgrid(problem, rates);
 }
 
-void MaxMinSolver::constrain(std::span<const Term> terms, double capacity) {
-  State& state = *state_;
-  // SimGrid compares sums of weights with an absolute precision, and aborts on rounding dust above it.
-  // A power of two brings each sum near 1 and changes no digit.
-  double total = 0;
-  for (const Term& term : terms) total += term.weight;
-  const double scale = std::ldexp(1.0, -std::ilogb(total));
-
-  if (state.constraints_in_use == state.constraints.size()) {
-    state.constraints.push_back(state.system->constraint_new(nullptr, 1));
-  }
-  lmm::Constraint* constraint = state.constraints[state.constraints_in_use++];
-  state.system->update_constraint_bound(constraint, capacity * scale);
-  for (const Term& term : terms) {
-    state.elements.push_back({constraint, {term.variable, term.weight * scale}});
-    ++state.degrees[term.variable];
-  }
-}
-
-void MaxMinSolver::solve(std::span<double> rates) {
+void MaxMinSolver::solve_with_simgrid(const FairShares& problem, std::span<double> rates) {
   State& state = *state_;
   // SimGrid gives no rate to a variable that meets no constraint.
-  std::copy(state.bounds.begin(), state.bounds.end(), rates.begin());
-  if (state.elements.empty()) return;
+  std::copy(problem.bounds.begin(), problem.bounds.end(), rates.begin());
+  if (problem.terms.empty()) return;
 
-  state.variables.assign(state.bounds.size(), nullptr);
-  for (const auto& [constraint, term] : state.elements) {
-    lmm::Variable*& variable = state.variables[term.variable];
-    if (variable == nullptr) {
-      variable = state.system->variable_new(&state.probe, 1, state.bounds[term.variable], state.degrees[term.variable]);
+  state.degrees.assign(rates.size(), 0);
+  for (const FairShares::Term& term : problem.terms) ++state.degrees[term.variable];
+  state.variables.assign(rates.size(), nullptr);
+  for (std::size_t index = 0; index < problem.capacities.size(); ++index) {
+    // SimGrid compares sums of weights with an absolute precision, and aborts on rounding dust above it.
+    // A power of two brings each sum near 1 and changes no digit.
+    double total = 0;
+    for (const FairShares::Term& term : problem.terms_of(index)) total += term.weight;
+    const double scale = std::ldexp(1.0, -std::ilogb(total));
+    if (index == state.constraints.size()) state.constraints.push_back(state.system->constraint_new(nullptr, 1));
+    state.system->update_constraint_bound(state.constraints[index], problem.capacities[index] * scale);
+    for (const auto& [id, weight] : problem.terms_of(index)) {
+      lmm::Variable*& variable = state.variables[id];
+      if (variable == nullptr) variable = state.system->variable_new(&state.probe, 1, problem.bounds[id], state.degrees[id]);
+      state.system->expand(state.constraints[index], variable, weight * scale, false);
     }
-    state.system->expand(constraint, variable, term.weight, false);
   }
   state.system->solve();
   for (std::size_t index = 0; index < state.variables.size(); ++index) {

@@ -142,14 +142,14 @@ void Messages::leave(int id, int cause) {
 
 void Messages::move(int id) {
   const Message& message = messages_[id];
-  network_.crowd(context_.node(message.send.twin), message.to_node, 1);
+  network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, 1);
   network_.start_flow(message.footprint, context_.task(message.send).bytes, token(Signal::message_arrives, id));
 }
 
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
   const Task& task = context_.task(message.send);
-  if (task.bytes > 0) network_.crowd(context_.node(message.send.twin), message.to_node, -1);
+  if (task.bytes > 0) network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, -1);
   if (context_.traces(message.send)) {
     context_.recorder.add_transfer({message.send.twin, &task, task.bytes, message.left_at, context_.now()});
   }

@@ -4,20 +4,32 @@
 
 namespace overlapsim {
 
+namespace {
+
+constexpr std::ptrdiff_t few_uses = 8;
+
+}  // namespace
+
 Network::Network(Context& context, Resources& resources)
     : context_(context), resources_(resources), platform_(context.setup.platform) {}
 
 void Network::add_use(int resource, double weight) {
   if (resource == none || weight == 0) return;
   Footprint::Uses& uses = footprint_->uses;
-  if (resource >= std::ssize(place_)) place_.resize(resources_.count());
-  int& place = place_[resource];
-  if (place < std::ssize(uses) && uses[place].resource == resource) {
-    uses[place].weight += weight;
-    return;
+  // The first few are searched, which spares a single message the cache misses of the index.
+  const auto few_end = uses.begin() + std::min(std::ssize(uses), few_uses);
+  auto found = std::find_if(uses.begin(), few_end, [&](const Use& use) { return use.resource == resource; });
+  if (found == few_end && std::ssize(uses) >= few_uses) {
+    place_.resize(resources_.count());
+    int& place = place_[resource];
+    if (place >= std::ssize(uses) || uses[place].resource != resource) place = std::ssize(uses);
+    found = uses.begin() + place;
   }
-  place = std::ssize(uses);
-  uses.push_back({resource, weight});
+  if (found == uses.end()) {
+    uses.push_back({resource, weight});
+  } else {
+    found->weight += weight;
+  }
 }
 
 void Network::add(Link link, double messages) {
@@ -45,6 +57,7 @@ void Network::add_message(Footprint& footprint, int from_node, int to_node) {
     return;
   }
   footprint.most_hops = std::max(footprint.most_hops, context_.setup.topology().route(from_node, to_node, 1, *this));
+  footprint.first_links = std::ssize(footprint.uses);
   add_ends(from_node, 1, 0, 0);
   add_ends(to_node, 0, 1, 0);
 }
@@ -92,12 +105,12 @@ void Network::crowd(std::span<const Use> streams, int sign) {
   }
 }
 
-void Network::crowd(int from_node, int to_node, int sign) {
+void Network::crowd(const Footprint& message, int from_node, int to_node, int sign) {
   if (platform_.network.crowding_loss == 0 || from_node == to_node) return;
   const std::int64_t pair = static_cast<std::int64_t>(from_node) * context_.setup.topology().nodes().size() + to_node;
   const int under_way = messages_between_[pair] += sign;
   if (under_way == 0) messages_between_.erase(pair);
-  if (under_way == (sign > 0 ? 1 : 0)) crowd(streams({{from_node, to_node}}), sign);
+  if (under_way == (sign > 0 ? 1 : 0)) crowd(std::span(message.uses.data(), message.first_links), sign);
 }
 
 void Network::count(const Footprint& footprint, double bytes, int stage) {

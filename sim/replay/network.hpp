@@ -20,6 +20,7 @@ struct Footprint {
   double messages = 0;
   double crossings = 0;
   int most_hops = none;  ///< `none` if no message leaves its node.
+  int first_links = 0;   ///< Of a single message: so many of its uses are links.
   bool has_in_node = false;
 
   /// Keeps the buffer.
@@ -49,7 +50,7 @@ class Network final : private LinkSink {
   /// Streams come with a flow (`sign` 1) and go with it (-1).
   void crowd(std::span<const Use> streams, int sign);
   /// A message is a stream only if no other is under way between the same two nodes.
-  void crowd(int from_node, int to_node, int sign);
+  void crowd(const Footprint& message, int from_node, int to_node, int sign);
 
   /// Counts the traffic toward `stage`.
   void count(const Footprint& footprint, double bytes, int stage);

@@ -62,6 +62,7 @@ struct Outcome {
   double mean_hops = 0;
   int simulated_ranks = 0;
   int simulated_steps = 0;
+  bool is_approximate = false;
   std::vector<StageOutcome> stages;
   std::vector<LinkOutcome> busiest_links;  ///< One of each kind that carried anything, the busiest first.
 

@@ -10,17 +10,23 @@
 namespace overlapsim {
 namespace {
 
-constexpr int events_between_reports = 1 << 14;
+constexpr double work_between_reviews = 1e5;
+
+// Batching starts once the solver has shown that it revisits each use many times, and is headed for minutes of work.
+constexpr double least_effort = 3e7;
+constexpr double endless_effort = 1e9;
+constexpr double tangled = 30;
 
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {
  public:
   Replay(const Setup& setup, const Plan& plan, const Folding& folding, const ReplayOptions& options)
       : options_(options), context_(setup, plan, folding, options.recording), services_(context_),
-        repeats_(context_, options.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
+        repeats_(context_, options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
         agenda_(context_, repeats_), ranks_(context_, services_, agenda_) {}
 
   Outcome run() {
+    if (options_.method.batching == Method::Batching::always) context_.kernel.start_batching();
     context_.kernel.run(*this);
     const std::vector<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
@@ -33,7 +39,7 @@ class Replay final : public Kernel::Listener {
 
  private:
   void on_end(Token token) override {
-    if (++events_ % events_between_reports == 0 && options_.on_progress) options_.on_progress(agenda_.share_done());
+    ++events_;
     const int id = token.subject;
     switch (static_cast<Signal>(token.kind)) {
       case Signal::run_starts:
@@ -81,6 +87,20 @@ class Replay final : public Kernel::Listener {
     services_.gates.opened().clear();
     ranks_.book(stalling_);
     if (repeats_.is_at_boundary(agenda_.step_of())) skip_steps();
+    if (events_ + context_.kernel.sharing().effort() >= next_review_) review();
+  }
+
+  void review() {
+    const Sharing& sharing = context_.kernel.sharing();
+    next_review_ = events_ + sharing.effort() + work_between_reviews;
+    const double done = agenda_.share_done();
+    if (options_.on_progress) options_.on_progress(done);
+    // Without shortcuts a run must match the folded one, which is small and so exact.
+    const Method& method = options_.method;
+    const bool may_batch = method.batching == Method::Batching::when_slow &&
+                           (method.shortcuts || context_.setup.job.noise.varies_by_rank());
+    const bool is_slow = sharing.effort() > std::max({least_effort, endless_effort * done, tangled * sharing.input()});
+    if (may_batch && is_slow) context_.kernel.start_batching();
   }
 
   /// Takes whole windows out of the steps that no rank has begun and no timeline shows.
@@ -114,6 +134,7 @@ class Replay final : public Kernel::Listener {
                     .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
                     .simulated_ranks = folding.size(),
                     .simulated_steps = agenda_.steps(),
+                    .is_approximate = context_.kernel.is_batching(),
                     .stages = stages()};
     services_.resources.write(outcome, options_.recording.torus_use);
     context_.recorder.write(outcome, ranks_.last_event());
@@ -150,14 +171,15 @@ class Replay final : public Kernel::Listener {
   std::vector<int> stalling_;
   Repeats::Window skipped_;
   int windows_skipped_ = 0;
-  unsigned events_ = 0;
+  double events_ = 0;
+  double next_review_ = 0;
 };
 
 }  // namespace
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
-  const Folding folding(setup, options.shortcuts ? find_symmetries(setup) : std::vector<Shift>());
+  const Folding folding(setup, options.method.shortcuts ? find_symmetries(setup) : std::vector<Shift>());
   check_capacity(setup, plan, folding, options.memory_budget);
   return std::make_unique<Replay>(setup, plan, folding, options)->run();
 }

@@ -6,8 +6,17 @@
 
 namespace overlapsim {
 
-struct ReplayOptions {
+/// How a replay may save time.
+struct Method {
+  /// When changes to shared rates are batched, which is not exact.
+  enum class Batching { when_slow, never, always };
+
   bool shortcuts = true;
+  Batching batching = Batching::when_slow;
+};
+
+struct ReplayOptions {
+  Method method;
   Recording recording;
   double memory_budget = unlimited;         ///< Bytes. A run that is sure to need more is refused.
   std::function<void(double)> on_progress;  ///< Hears the share that is done, now and then.

@@ -101,7 +101,10 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
                    {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
       {"tasks", stage_rows(setup, outcome)}, {"links", Json::array()},
       {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
-      {"notes", notes(setup)}};
+      {"approximate", outcome.is_approximate}, {"notes", notes(setup)}};
+  if (outcome.is_approximate) {
+    result["notes"].push_back("Approximate: shared rates were updated in batches, within 2% in tests. --exact turns that off.");
+  }
   for (const auto& fact : facts) std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);
   for (const LinkOutcome& link : outcome.busiest_links) {
     result["links"].push_back({{"kind", link.kind}, {"name", link.name}, {"bytes", link.bytes}, {"use", link.use}});

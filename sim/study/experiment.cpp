@@ -20,6 +20,7 @@ Figure read_figure(const Value& object) {
   form.text("quantity", figure.quantity, "What it is").required();
   form.custom("value", "expression", "Over the runs' results", keep(figure.value)).required();
   form.custom("published", "number", "", keep(figure.published));
+  form.number("rounded_to", figure.rounded_to, 0, 1e18, "");
   form.text("unit", figure.unit, "");
   form.custom("gate", "share", "", gate(Figure::Gate::relative));
   form.custom("gate_points", "difference", "", gate(Figure::Gate::points));

@@ -17,6 +17,7 @@ struct Figure {
   std::string unit;
   Json value;
   Json published;  ///< A number, or a formula of the paper.
+  double rounded_to = 0;  ///< A figure with few digits counts for less in a fit.
   Gate gate = Gate::none;
   double limit = 0;
   std::optional<double> known_miss;  ///< The error that it has today, past which it fails.

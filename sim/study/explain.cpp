@@ -125,7 +125,7 @@ Json explain(const Scenario& scenario, const Workers& workers) {
 
   const std::vector<Json> results = workers.run_all(std::ssize(variants), [&](int piece) {
     variants[piece].change(simulation);
-    return simulate(simulation, {.shortcuts = workers.shortcuts, .recording = {.critical_path = piece == path}});
+    return simulate(simulation, {.method = workers.method, .recording = {.critical_path = piece == path}});
   });
   Json answer{{"result", results[as_written]}, {"critical_path", critical_path(results[path])}, {"path_steps", results[path]["steps"]},
               {"what_if", Json::array()}, {"bounds", bounds(results[compute_alone], results[communication_alone])}};

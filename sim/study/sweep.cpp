@@ -14,8 +14,8 @@ namespace overlapsim {
 namespace {
 
 /// All that a run's result depends on.
-std::string journal_key(const Scenario& scenario) {
-  std::string key = std::string(version) + json_text(scenario.document);
+std::string journal_key(const Scenario& scenario, const Method& method) {
+  std::string key = fmt::format("{} {} {} {}", version, method.shortcuts, static_cast<int>(method.batching), json_text(scenario.document));
   for (const auto& entry : bundled_files()) key += std::to_string(entry.first.starts_with("platforms") ? std::hash<std::string_view>()(entry.second) : 0);
   for (const std::filesystem::path& file : named_files(scenario)) {
     std::error_code missing;
@@ -128,7 +128,7 @@ Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal) {
   std::vector<std::pair<int, std::string>> due;
   for (int run = 0; run < std::ssize(answers); ++run) {
     try {
-      const std::string key = journal.is_kept() ? journal_key(scenario_of(run)) : "";
+      const std::string key = journal.is_kept() ? journal_key(scenario_of(run), workers.method) : "";
       if (const Answer* saved = journal.find(key)) {
         answers[run] = *saved;
       } else {

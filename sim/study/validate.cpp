@@ -12,6 +12,9 @@ namespace {
 /// A gate up to this is arithmetic, not measurement.
 constexpr double exact_gate = 1e-5;
 
+/// What any measured time is taken to be good to.
+constexpr double timing_error = 0.01;
+
 /// Run "a" gives a_time (per step), a_total, a_compute, a_communication, a_flops_per_s, a_peak, a_rate, and for each
 /// stage a_STAGE and a_STAGE_bytes.
 void name_results(Scope& scope, const std::string& run, const Json& result) {
@@ -46,7 +49,10 @@ std::vector<Parameter> fit_part(const Part& part, const Settings& inherited, con
     observations.runs.push_back(run.second);
   }
   Scope scope;
-  for (const Figure& figure : part.given) observations.figures.push_back(evaluate(scope, figure.published, figure));
+  for (const Figure& figure : part.given) {
+    const double published = observations.figures.emplace_back(evaluate(scope, figure.published, figure));
+    observations.weights.push_back(timing_error / std::hypot(timing_error, figure.rounded_to / 2 / published));
+  }
   observations.figures_from = [&](const std::vector<Json>& results) {
     for (std::size_t run = 0; run < names.size(); ++run) name_results(scope, names[run], results[run]);
     Numbers figures;
@@ -122,7 +128,9 @@ void validate(const Experiment& experiment, const Workers& workers, Json& report
     }
   }
   const auto add = [&](const char* role, const Json& judged) {
-    report["rows"].emplace_back(Json{{"experiment", experiment.name}, {"role", role}}).update(judged);
+    Json& row = report["rows"].emplace_back(Json{{"experiment", experiment.name}, {"role", role}});
+    row.update(judged);
+    if (row["role"] != "predicted") row["ci"] = true;
   };
   const auto add_all = [&](const char* role, const std::vector<Figure>& figures) {
     for (const Figure& figure : figures) add(role, judge(figure, evaluate(scope, figure.published, figure), evaluate(scope, figure.value, figure)));
@@ -142,7 +150,7 @@ Table validation_table(const Json& report) {
   Table table{{"Experiment", "Role", "Quantity", "Published", "Simulated", "Error", "Gate", "Verdict"}};
   for (const Json& row : report["rows"]) {
     const bool is_order = row["gate"] == "above";
-    const char* verdict = row["pass"] == true ? "pass" : (row["ci"] == true ? "known miss" : "FAIL");
+    const char* verdict = row["pass"] == true ? "pass" : (row["ci"] == true ? (row["role"] == "predicted" ? "known miss" : "miss") : "FAIL");
     table.push_back({printable(row["experiment"].get<std::string>()), row["role"], printable(row["quantity"].get<std::string>()),
                      (is_order ? "above " : "") + figure_text(row["published"], row["unit"]), figure_text(row["predicted"], row["unit"]),
                      is_order ? "" : change_text(row["error"]), row["gate"].is_null() ? "" : (is_order ? "order" : row["gate"].get<std::string>()),

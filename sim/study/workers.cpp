@@ -146,6 +146,6 @@ std::vector<Json> Workers::run_all(int pieces, const std::function<Json(int)>& w
   return values;
 }
 
-Json Workers::simulate_here(const Scenario& scenario) const { return simulate(prepare(scenario), {.shortcuts = shortcuts}); }
+Json Workers::simulate_here(const Scenario& scenario) const { return simulate(prepare(scenario), {method}); }
 
 }  // namespace overlapsim

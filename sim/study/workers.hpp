@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "replay/replay.hpp"
 #include "study/scenario.hpp"
 
 namespace overlapsim {
@@ -21,7 +22,7 @@ struct Answer {
 struct Workers {
   int count = 0;        ///< 0 for one a core.
   int cpu_seconds = 0;  ///< Work that takes longer is refused; 0 for no limit.
-  bool shortcuts = true;
+  Method method;
   std::function<void(int done, int all)> on_progress;
 
   /// Answers come as they are ready. A worker that dies is an error, and ends the others.
