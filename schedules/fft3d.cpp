@@ -32,7 +32,7 @@ double share(double count, int parts) { return std::ceil(count / parts); }
 class Fft3d final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
-    form.shape("grid", grid_, 3, 3, "Points in x, y and z").required();
+    form.shape("grid", grid_, 1, 3, "Points in x, y and z, or one number for a cube").required();
     form.choice("decomposition", decomposition_, decomposition_names, "How many axes are split, and how they are transposed");
     form.shape("split", split_, 1, 3, "Ranks: [p], [py, pz] or [px, py, pz]").otherwise("chosen to fit job.nodes");
     declare_alltoall(form, alltoall_);
@@ -48,6 +48,8 @@ class Fft3d final : public Generator {
   }
 
   void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
+    if (grid_.size() == 2) refuse("schedule.grid: give three numbers, or one for a cube");
+    grid_.resize(3, int{grid_.front()});
     if (inverse_ + forward_ == 0) refuse(R"(schedule: "inverse" and "forward" are both 0: ask for a transform)");
     if (split_.empty()) split_ = best_splits(ranks_to_split(job), 1).front();
     if (std::ssize(split_) != axes()) {

@@ -28,7 +28,7 @@ class Gkv final : public Generator {
     pipeline_.declare(form);
     form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}}, "The ExB term alone, or the whole time step");
     declare_alltoall(form, alltoall_);
-    declare_efficiency(form, graph, 0.0836);
+    declare_efficiency(form, graph, 0.0858);
     form.number("copy_flops", copy_flops_, 0, 1e6, "in and out: the time to copy one complex value, in flops");
     form.number("linear_flops", linear_flops_, 0, 1e6, "The linear terms and the field: flops for one mode in one stage");
     form.flag("whole_planes", whole_planes_, "Threads take FFT loops a whole plane at a time");
@@ -185,8 +185,8 @@ class Gkv final : public Generator {
   Pipeline pipeline_;
   bool is_whole_step_ = false;
   Algorithm alltoall_ = Algorithm::direct;
-  double copy_flops_ = 3.3;
-  double linear_flops_ = 250;
+  double copy_flops_ = 3.36;
+  double linear_flops_ = 835;
   bool whole_planes_ = false;
   std::map<std::string, double> costs_;
   int measured_threads_ = 0;

@@ -40,7 +40,7 @@ class Stencil final : public Generator {
   void declare(Form& form, Graph& graph) override {
     using enum Dimension;
     form.shape("split", split_, 1, 3, "Ranks along each axis").otherwise("job.nodes, as MPI_Dims_create splits it");
-    form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling");
+    form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling. One number serves every axis of a split");
     form.shape("grid", grid_, 1, 3, "Or cells of the whole domain: strong scaling");
     form.choice("scheme", scheme_, scheme_names, "How the exchange and the sweep overlap");
     form.custom("bytes_per_cell", "size, or one a stage", "What one cell of a face sends",
@@ -91,6 +91,9 @@ class Stencil final : public Generator {
     if (cells_.empty() == grid_.empty()) refuse(R"(schedule: give either "cells" (of one rank) or "grid" (of the domain))");
     if (!form.given("cell_work") && !form.given("cell_flops") && !form.given("cell_traffic")) {
       refuse(R"(schedule: add the cost of a cell: "cell_work", as in "20 ns", or "cell_flops")");
+    }
+    for (Shape* box : {&cells_, &grid_}) {
+      if (box->size() == 1 && !split_.empty()) box->resize(split_.size(), int{box->front()});
     }
     if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), axes());
     if (std::ssize(split_) != axes()) refuse("schedule.split: give one number for each of the {} axes", axes());

@@ -31,15 +31,15 @@ class Report final : public Command {
     scenario_.check_output_file(output_);
     const Sweep sweep = sweep_.sweep(scenario_);
     const Workers workers = workers_.workers();
+    const std::vector<Settings> points = sweep.axes.points();
     Json content{{"title", scenario_.name}};
     std::vector<int> shown{0};
     if (!sweep.axes.paths().empty() || sweep.seeds > 1) {
       Journal unkept("");
-      content["sweep"] = run_sweep(sweep, workers, unkept);
+      content["sweep"] = with_ratios(sweep, sweep_rows(sweep, points, workers, unkept));
       content["sweep"]["table"] = short_table(content["sweep"]);
       shown = fastest_points(content["sweep"]["rows"]);
     }
-    const std::vector<Settings> points = sweep.axes.points();
     content["runs"] = workers.run_all(std::ssize(shown), [&](int piece) {
       const Settings& point = points[shown[piece]];
       const Simulation simulation = prepare(sweep.at(point));

@@ -24,7 +24,7 @@ Option set_option(Settings& target) {
 
 std::filesystem::path folder_of(const std::string& output) { return std::filesystem::path(output).parent_path(); }
 
-Options ScenarioOptions::options() { return {{"SCENARIO", "", "A JSON file, or a bundled example", &name, true}, set_option(settings)}; }
+Options ScenarioOptions::options() { return {{"SCENARIO", "", "A JSON file, a bundled example, or - for standard input", &name, true}, set_option(settings)}; }
 
 void ScenarioOptions::check_output_file(const std::string& output, std::vector<std::filesystem::path> inputs) const {
   if (output.empty()) return;

@@ -10,13 +10,22 @@ namespace {
 /// Dates this close, relative to the clock, differ by rounding alone. Taking them as one keeps alike ranks in step.
 constexpr double same_instant = 1e-12;
 
-/// In a batch, a change waits at most this share of its flow's duration.
-constexpr double patience = 0.04;
+// A batch lasts at most these shares of its flows' mean duration, and of any one's.
+constexpr double mean_patience = 0.05;
+constexpr double own_patience = 0.25;
 
 constexpr std::uint32_t flow_alarm = 255;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 }  // namespace
+
+void Kernel::Batch::add(double now, double duration) {
+  if (changes++ == 0) start = now;
+  durations += duration;
+  latest = std::min(latest, now + own_patience * duration);
+}
+
+double Kernel::Batch::due() const { return changes == 0 ? never : std::min(latest, start + mean_patience * durations / changes); }
 
 void Kernel::start_timer(double delay, Token token) { queue_.push(std::max(served_, now_ + delay), token); }
 
@@ -32,7 +41,7 @@ double Kernel::cancel_flow(int flow) {
   Progress& progress = progress_[flow];
   progress.alarm = -1;
   sharing_.remove_flow(flow);
-  if (is_batching_) batch_due_ = std::min(batch_due_, now_ + patience * (now_ - progress.began));
+  if (is_batching_) batch_.add(now_, now_ - progress.began);
   return std::max(0.0, progress.left - progress.rate * (now_ - progress.since));
 }
 
@@ -45,7 +54,7 @@ void Kernel::run(Listener& listener) {
 double Kernel::next_date() {
   // Rates matter only once time moves.
   if (queue_.empty() || queue_.next_date() > std::max(served_, now_)) share_out();
-  const double next = std::min(queue_.empty() ? never : queue_.next_date(), batch_due_);
+  const double next = std::min(queue_.empty() ? never : queue_.next_date(), std::max(now_, batch_.due()));
   return next == never ? -1 : next;
 }
 
@@ -55,18 +64,14 @@ void Kernel::share_out() {
     for (const int flow : newcomers_) {
       const Progress& progress = progress_[flow];
       if (progress.rate > 0 || progress.alarm < 0) continue;
-      batch_due_ = std::min(batch_due_, now_ + patience * progress.left / sharing_.even_share(flow));
+      batch_.add(now_, progress.left / sharing_.even_share(flow));
     }
     newcomers_.clear();
-    if (!sharing_.is_balanced() && batch_due_ > horizon_ && batch_due_ != never) {
-      if (batch_start_ < 0) batch_start_ = now_;
-      return;
-    }
+    if (!sharing_.is_balanced() && batch_.changes > 0 && batch_.due() > horizon_) return;
   }
-  const double from = batch_start_ < 0 ? now_ : (batch_start_ + now_) / 2;
-  for (const int flow : sharing_.rebalance(batch_start_ >= 0)) reschedule(flow, from);
-  batch_start_ = -1;
-  batch_due_ = never;
+  const bool has_waited = batch_.changes > 0 && batch_.start < now_;
+  for (const int flow : sharing_.rebalance(has_waited)) reschedule(flow, has_waited ? (batch_.start + now_) / 2 : now_);
+  batch_ = {};
 }
 
 /// A flow that had no rate yet gets its new one from its start.

@@ -60,6 +60,17 @@ class Kernel final : private Timeline {
     Token token;
   };
 
+  /// Changes to the flows that wait to be solved together.
+  struct Batch {
+    double start = 0;
+    double changes = 0;
+    double durations = 0;  ///< Of their flows, summed.
+    double latest = std::numeric_limits<double>::infinity();
+
+    void add(double now, double duration);
+    double due() const;
+  };
+
   double next_date() override;
   void advance_to(double now) override;
   void share_out();
@@ -79,8 +90,7 @@ class Kernel final : private Timeline {
 
   bool is_batching_ = false;
   std::vector<int> newcomers_;
-  double batch_start_ = -1;
-  double batch_due_ = std::numeric_limits<double>::infinity();
+  Batch batch_;
 };
 
 }  // namespace overlapsim

@@ -122,7 +122,7 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   results = simulate_rows(fit.scenario, runs, origin, workers);
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (const auto& [quantity, seconds] : runs[row].times) {
-      fit.rows.push_back({joined(runs[row].settings, " "), quantity, seconds, figure_of(results[row], quantity), is_held_out(row)});
+      fit.rows.push_back({runs[row].settings, quantity, seconds, figure_of(results[row], quantity), is_held_out(row), results[row]["nodes"], results[row]["cores"]});
     }
     for (const std::string note : is_held_out(row) ? results[row]["notes"] : Json::array()) {
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);

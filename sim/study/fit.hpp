@@ -9,11 +9,13 @@
 namespace overlapsim {
 
 struct FitRow {
-  std::string settings;
+  Settings settings;
   std::string quantity;
   double measured = 0;
   double simulated = 0;
   bool is_held_out = false;
+  int nodes = 0;
+  long cores = 0;
 };
 
 struct Fit {

@@ -56,6 +56,11 @@ std::string laid_out(const Json& json, const std::string& indent) {
 }  // namespace
 
 Scenario load_scenario(const std::string& name) {
+  if (name == "-") {
+    static const Json piped = parse_json(read_text_file("/dev/stdin"), "standard input");
+    if (!piped.is_object()) refuse(R"(standard input: write an object with "platform" and "schedule")");
+    return {piped, "standard input"};
+  }
   const fs::path path = name;
   std::error_code fault;
   const bool is_bare = !path.has_parent_path() && (!fs::exists(path, fault) || fs::is_directory(path, fault));

@@ -16,7 +16,7 @@ struct Scenario {
   std::string origin;  ///< Names it in messages.
 };
 
-/// A file, or the name of a bundled example.
+/// A file, the name of a bundled example, or "-" for standard input.
 Scenario load_scenario(const std::string& name);
 
 /// Makes the paths in `document`, which lead from `folder`, lead from the working folder.

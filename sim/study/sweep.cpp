@@ -36,48 +36,14 @@ void check_measured_costs(const Sweep& sweep, const Settings& point) {
          "they were measured with", sweep.scenario.origin);
 }
 
-/// The first axis along which alone the node count changes.
-int find_scaling_axis(const Json& rows, const Axes& axes, const std::function<std::string(const Json&, int)>& others) {
-  for (const int axis : axes.axis_of_path()) {
-    std::map<std::string, Json> nodes;
-    for (const Json& row : rows) {
-      if (row.contains("nodes") && nodes.try_emplace(others(row, axis), row["nodes"]).first->second != row["nodes"]) return axis;
-    }
+Json with_point(const Settings& point) {
+  Json row = Json::object();
+  for (const std::string& text : point) {
+    const Setting setting = split_setting(text);
+    const Json value = Json::accept(setting.value) ? Json::parse(setting.value) : Json(setting.value);
+    row[setting.path] = value.is_structured() || value.is_null() ? Json(setting.value) : value;
   }
-  return none;
-}
-
-/// Scaling is weak if the work grows more nearly with the nodes than it stays the same.
-void add_scaling(std::vector<Json*> line) {
-  std::stable_sort(line.begin(), line.end(), [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
-  const auto ratio = [&](const Json* row, const char* key) { return (*row)[key].get<double>() / (*line.front())[key].get<double>(); };
-  const bool is_weak = !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
-  for (Json* row : line) {
-    const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
-    row->update({{"scaling", is_weak ? "weak" : "strong"}, {"speedup", speedup}, {"efficiency", speedup / ratio(row, "nodes")}});
-  }
-}
-
-/// `gain` is against the first row at the same place on the scaling axis; `speedup` is along that axis.
-void add_ratios(Json& rows, const Axes& axes) {
-  const auto values_where = [&](const Json& row, int axis, bool is_on_axis) {
-    std::string key;
-    for (std::size_t index = 0; index < axes.paths().size(); ++index) {
-      if ((axes.axis_of_path()[index] == axis) == is_on_axis) key += json_text(row[axes.paths()[index]]) + "\n";
-    }
-    return key;
-  };
-  const int scaling = find_scaling_axis(rows, axes, [&](const Json& row, int axis) { return values_where(row, axis, false); });
-  std::map<std::string, std::vector<Json*>> lines;
-  std::map<std::string, double> first_times;
-  for (Json& row : rows) {
-    if (row.value("time_per_step_s", 0.0) == 0) continue;
-    const double time = row["time_per_step_s"];
-    const double gain = first_times.try_emplace(values_where(row, scaling, true), time).first->second / time;
-    if (scaling == none || axes.axis_of_path().back() > 0) row[scaling == none ? "speedup" : "gain"] = gain;
-    if (scaling != none) lines[values_where(row, scaling, false)].push_back(&row);
-  }
-  for (const auto& line : lines) add_scaling(line.second);
+  return row;
 }
 
 }  // namespace
@@ -119,8 +85,7 @@ Json mean_row(const std::vector<Json>& results) {
   return row;
 }
 
-Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal) {
-  const std::vector<Settings> points = sweep.axes.points();
+Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal) {
   if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points) refuse("the sweep is past the limit of {} runs", limits::sweep_points);
   check_measured_costs(sweep, points.front());
   const auto scenario_of = [&](int run) { return with_seed(sweep.at(points[run / sweep.seeds]), run % sweep.seeds); };
@@ -143,16 +108,10 @@ Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal) {
                 journal.add(due[piece].second, answer);
                 answers[due[piece].first] = std::move(answer);
               });
-  if (std::all_of(answers.begin(), answers.end(), std::mem_fn(&Answer::is_refused))) throw InputError(answers.front().refusal);
 
   Json rows = Json::array();
   for (std::size_t point = 0; point < points.size(); ++point) {
-    Json& row = rows.emplace_back(Json::object());
-    for (const std::string& text : points[point]) {
-      const Setting setting = split_setting(text);
-      const Json value = Json::accept(setting.value) ? Json::parse(setting.value) : Json(setting.value);
-      row[setting.path] = value.is_structured() || value.is_null() ? Json(setting.value) : value;
-    }
+    Json& row = rows.emplace_back(with_point(points[point]));
     std::vector<Json> results;
     for (int seed = 0; seed < sweep.seeds; ++seed) {
       Answer& answer = answers[point * sweep.seeds + seed];
@@ -162,8 +121,7 @@ Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal) {
     }
     if (!row.contains("reason")) row.update(mean_row(results));
   }
-  add_ratios(rows, sweep.axes);
-  return {{"varied", sweep.axes.paths()}, {"rows", rows}};
+  return rows;
 }
 
 }  // namespace overlapsim

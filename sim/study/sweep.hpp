@@ -18,9 +18,14 @@ struct Sweep {
   Scenario at(const Settings& point) const { return with_settings(scenario, overlaid(settings, point)); }
 };
 
-/// {"varied": paths, "rows": objects}. A row's times are per step, and the mean over the seeds. A point that is
-/// refused has a "reason" instead; if all are, so is the sweep.
-Json run_sweep(const Sweep& sweep, const Workers& workers, Journal& journal);
+/// A row for each point. Its times are per step, and the mean over the seeds. A point that is refused has a "reason".
+Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal);
+
+/// The whole sweep: {"varied", "axes", "scaling_axis", "rows"}. It is refused if every point is.
+///
+/// Along the axis that changes the nodes, rows gain "speedup" and "efficiency" over the smallest run. Along the last
+/// other axis they gain their ratio to its first value: "gain", or "speedup" if no axis scales.
+Json with_ratios(const Sweep& sweep, Json rows);
 
 /// The results of one point's seeds as one row.
 Json mean_row(const std::vector<Json>& results);

@@ -1,0 +1,13 @@
+if(SKBUILD)
+  # In a wheel the program lies inside the Python package, beside the files that it carries.
+  set(program_folder overlapsim/bin)
+  set(data_folder overlapsim)
+else()
+  set(program_folder bin)
+  set(data_folder share/overlapsim)
+  install(DIRECTORY plots/overlapsim DESTINATION ${data_folder}/python PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY docs DESTINATION ${data_folder})
+endif()
+set_target_properties(overlapsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS overlapsim RUNTIME DESTINATION ${program_folder})
+install(DIRECTORY platforms examples validation DESTINATION ${data_folder})

@@ -1,0 +1,3 @@
+from overlapsim.launcher import main
+
+main()

@@ -1,0 +1,37 @@
+"""Stacked costs of a step, a bar for each point of a sweep."""
+
+from itertools import cycle
+
+from matplotlib.axes import Axes
+
+from overlapsim.figures.style import COMMUNICATION, COMPUTE, GREY, Json, legend_beside, literal, point_label, time_unit
+from overlapsim.figures.sweeps import possible_rows
+
+PARTS = [
+    ("compute_s", "compute", COMPUTE[0]),
+    ("exposed_s", "exposed communication", COMMUNICATION[0]),
+    ("communication_thread_s", "communication thread", COMMUNICATION[1]),
+    ("idle_s", "idle threads", GREY),
+]
+
+
+def draw_bars(axes: Axes, sweep: Json, by_stage: bool = False) -> None:
+    """The parts add up to the step. Stages that overlap add up to more, so a mark shows the step."""
+    rows = possible_rows(sweep)
+    parts = PARTS
+    if by_stage:
+        keys = dict.fromkeys(key for row in rows for key in row if key.startswith("stage."))
+        parts = [(key, literal(key[6:-2]), colour) for key, colour in zip(keys, cycle(COMPUTE + COMMUNICATION))]
+    scale, unit = time_unit(max(row["time_per_step_s"] for row in rows))
+    places = range(len(rows))
+    ends = [0.0] * len(rows)
+    for key, label, colour in parts:
+        widths = [row.get(key, 0) / scale for row in rows]
+        axes.barh(places, widths, left=ends, color=colour, label=label, edgecolor="white", linewidth=0.4)
+        ends = [end + width for end, width in zip(ends, widths, strict=True)]
+    if by_stage:
+        axes.plot([row["time_per_step_s"] / scale for row in rows], places, "kD", label="the step")
+    axes.set_yticks(places, [point_label(row, sweep["varied"]) for row in rows])
+    axes.set(xlabel=f"Time per step ({unit})", title="Cost of a step, simulated", xlim=(0, 1.04 * max(ends) or 1))
+    axes.invert_yaxis()
+    legend_beside(axes)

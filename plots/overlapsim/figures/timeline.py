@@ -1,0 +1,48 @@
+"""What each thread does over time, as in Fig. 2 of Maeyama et al. (2013)."""
+
+from collections.abc import Mapping
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from overlapsim.figures.style import GREY, Json, literal, stage_colours, time_unit
+
+
+def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str], scale: float) -> None:
+    threads = timeline["threads"]
+    boxes: dict[tuple[str, int, int], list[tuple[float, float]]] = {}
+    for span in timeline["spans"]:
+        if span["rank"] == rank:
+            box = (span["start_s"] / scale, (span["end_s"] - span["start_s"]) / scale)
+            boxes.setdefault((span["stage"], span["first_thread"], span["threads"]), []).append(box)
+    for (stage, first, count), ranges in boxes.items():
+        axes.broken_barh(ranges, (first - 0.5, count), facecolors=colours[stage], linewidth=0)
+    sent = [message for message in timeline["messages"] if message["rank"] == rank]
+    flights = [(message["start_s"] / scale, (message["end_s"] - message["start_s"]) / scale) for message in sent]
+    lane = max(1.0, threads / 8)
+    axes.broken_barh(flights, (-0.5 - 0.8 * lane, 0.5 * lane), facecolors=GREY, linewidth=0)
+    for thread in range(1, threads if threads <= 16 else 2):
+        axes.axhline(thread - 0.5, color="white", linewidth=0.8)
+    labels = {-0.5 - 0.55 * lane: "sending", 0: "master", **({threads - 1: f"thread {threads - 1}"} if threads > 1 else {})}
+    axes.set_yticks(list(labels), list(labels.values()), fontsize="x-small")
+    axes.set_ylim(threads - 0.5, -0.5 - lane)
+
+
+def draw_timelines(figure: Figure, timelines: Mapping[str, Json], share: float = 1.0) -> None:
+    """A panel for each rank of each titled timeline, on one time axis. `share` cuts each to its first part."""
+    panels = [(title, timeline, rank) for title, timeline in timelines.items() for rank in timeline["ranks"]]
+    end = share * max(timeline["end_s"] for timeline in timelines.values())
+    scale, unit = time_unit(end)
+    colours = stage_colours(
+        (span["stage"], span["op"] == "compute") for timeline in timelines.values() for span in timeline["spans"]
+    )
+    figure.set_size_inches(9, max(3.0, 0.9 + 1.5 * len(panels)))
+    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    for axes, (title, timeline, rank) in zip(column, panels, strict=True):
+        _draw_rank(axes, timeline, rank, colours, scale)
+        axes.set_title(", ".join(filter(None, [title, f"rank {rank}"])), loc="left", fontsize="medium")
+    column[-1].set(xlabel=f"Simulated time ({unit})", xlim=(0, end / scale or 1))
+    keys = [Patch(color=colour, label=literal(stage)) for stage, colour in list(colours.items())[:20]]
+    keys.append(Patch(facecolor="white", edgecolor=GREY, label="idle"))
+    figure.legend(handles=keys, loc="outside right upper", frameon=False, fontsize="small")

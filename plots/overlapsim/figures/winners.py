@@ -1,0 +1,37 @@
+"""Which choice is fastest, over two parameters."""
+
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch, Rectangle
+
+from overlapsim.figures.style import SERIES, Json, legend_beside, literal, point_label
+from overlapsim.figures.sweeps import grouped, paths_on
+from overlapsim.program import InputError
+
+TIE = 1e-6
+
+
+def draw_winners(axes: Axes, sweep: Json) -> None:
+    """The sweep's axes are x, y and the choice. A cell also says how much longer the runner-up takes."""
+    if max(sweep["axes"], default=0) != 2:
+        raise InputError("give --vary three times: for x, for y, and for the choices to compare")
+    across, up, choice = (paths_on(sweep, axis) for axis in range(3))
+    colours = dict(zip((point_label(rows[0], choice) for rows in grouped(sweep["rows"], choice).values()), cycle(SERIES)))
+    columns = grouped(sweep["rows"], across)
+    for x, column in enumerate(columns.values()):
+        for y, cell in enumerate(grouped(column, up).values()):
+            rows = sorted((row for row in cell if "reason" not in row), key=lambda row: row["time_per_step_s"])
+            times = [row["time_per_step_s"] for row in rows]
+            lead = times[1] / times[0] - 1 if len(times) > 1 and times[0] > 0 else None
+            is_won = bool(rows) and (lead is None or lead > TIE)
+            colour = colours[point_label(rows[0], choice)] if is_won else "#eeeeee"
+            axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
+            text = "none runs" if not rows else "alone" if lead is None else f"{lead:.1%}" if is_won else "tie"
+            axes.text(x, y, text, ha="center", va="center", color="white" if is_won else "black", fontsize="x-small")
+    levels = grouped(sweep["rows"], up)
+    axes.set_xticks(range(len(columns)), [literal(values[0]) for values in columns], rotation=30 * (len(columns) > 8))
+    axes.set_yticks(range(len(levels)), [literal(values[0]) for values in levels])
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(-0.5, len(levels) - 0.5), xlabel=literal(across[0]), ylabel=literal(up[0]))
+    axes.set_title("The fastest and its lead, simulated")
+    legend_beside(axes, [Patch(color=colour, label=label) for label, colour in colours.items()])

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "study/sweep.hpp"
+
+namespace overlapsim {
+namespace {
+
+/// The same for all rows that differ along `axis` alone.
+std::string place_off(const Json& row, const Axes& axes, int axis) {
+  std::string key;
+  for (std::size_t index = 0; index < axes.paths().size(); ++index) {
+    if (axes.axis_of_path()[index] != axis) key += json_text(row.at(axes.paths()[index])) + "\n";
+  }
+  return key;
+}
+
+/// The first axis along which alone the node count changes.
+int find_scaling_axis(const Json& rows, const Axes& axes) {
+  for (const int axis : axes.axis_of_path()) {
+    std::map<std::string, Json> nodes;
+    for (const Json& row : rows) {
+      if (row.contains("nodes") && nodes.try_emplace(place_off(row, axes, axis), row["nodes"]).first->second != row["nodes"]) return axis;
+    }
+  }
+  return none;
+}
+
+/// Scaling is weak if the work grows more nearly with the nodes than it stays the same.
+void add_scaling(std::vector<Json*> line) {
+  std::stable_sort(line.begin(), line.end(), [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
+  const auto ratio = [&](const Json* row, const char* key) { return (*row)[key].get<double>() / (*line.front())[key].get<double>(); };
+  const bool is_weak = !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
+  for (Json* row : line) {
+    const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
+    row->update({{"scaling", is_weak ? "weak" : "strong"}, {"speedup", speedup}, {"efficiency", speedup / ratio(row, "nodes")}});
+  }
+}
+
+std::vector<std::vector<Json*>> lines_along(Json& rows, const Axes& axes, int axis) {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::vector<Json*>> lines;
+  for (Json& row : rows) {
+    if (row.value("time_per_step_s", 0.0) == 0) continue;
+    const std::size_t line = numbers.try_emplace(place_off(row, axes, axis), lines.size()).first->second;
+    lines.resize(numbers.size());
+    lines[line].push_back(&row);
+  }
+  return lines;
+}
+
+}  // namespace
+
+Json with_ratios(const Sweep& sweep, Json rows) {
+  if (std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row.contains("reason"); })) {
+    refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
+  }
+  const Axes& axes = sweep.axes;
+  const int scaling = find_scaling_axis(rows, axes);
+  if (scaling != none) {
+    for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line);
+  }
+  int compared = axes.paths().empty() ? none : axes.axis_of_path().back();
+  if (compared != none && compared == scaling) --compared;
+  for (const std::vector<Json*>& line : compared == none ? std::vector<std::vector<Json*>>() : lines_along(rows, axes, compared)) {
+    const double first = (*line.front())["time_per_step_s"];
+    for (Json* row : line) (*row)[scaling == none ? "speedup" : "gain"] = first / (*row)["time_per_step_s"].get<double>();
+  }
+  return {{"varied", axes.paths()}, {"axes", axes.axis_of_path()}, {"scaling_axis", scaling == none ? Json() : Json(scaling)}, {"rows", rows}};
+}
+
+}  // namespace overlapsim
