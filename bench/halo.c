@@ -27,8 +27,10 @@ int main(int argc, char** argv) {
     MPI_Request requests[2 * faces];
     for (int face = 0; face < faces; ++face) {
       const int shift = face % 2 == 0 ? 1 : -1;
-      MPI_Irecv(buffer, face_bytes, MPI_BYTE, neighbour(rank, side, face / 2, -shift), face, MPI_COMM_WORLD, &requests[face]);
-      MPI_Isend(buffer, face_bytes, MPI_BYTE, neighbour(rank, side, face / 2, shift), face, MPI_COMM_WORLD, &requests[faces + face]);
+      MPI_Irecv(buffer, face_bytes, MPI_BYTE, neighbour(rank, side, face / 2, -shift), face, MPI_COMM_WORLD,
+                &requests[face]);
+      MPI_Isend(buffer, face_bytes, MPI_BYTE, neighbour(rank, side, face / 2, shift), face, MPI_COMM_WORLD,
+                &requests[faces + face]);
     }
     smpi_execute_flops(1e6 * (1 + 0.1 * erand48(state)));
     MPI_Waitall(2 * faces, requests, MPI_STATUSES_IGNORE);

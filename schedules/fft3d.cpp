@@ -33,7 +33,8 @@ class Fft3d final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
     form.shape("grid", grid_, 1, 3, "Points in x, y and z, or one number for a cube").required();
-    form.choice("decomposition", decomposition_, decomposition_names, "How many axes are split, and how they are transposed");
+    form.choice("decomposition", decomposition_, decomposition_names,
+                "How many axes are split, and how they are transposed");
     form.shape("split", split_, 1, 3, "Ranks: [p], [py, pz] or [px, py, pz]").otherwise("chosen to fit job.nodes");
     declare_alltoall(form, alltoall_);
     form.rate("element", element_, Dimension::size, "One complex value");
@@ -67,8 +68,9 @@ class Fft3d final : public Generator {
     add_transforms(builder, {moves.rbegin(), moves.rend()}, inverse_);
     if (pointwise_flops_ > 0) {
       const double points = share(volume(grid_), graph.ranks.size());
-      builder.add("pointwise", compute({.flops = pointwise_flops_ * points,
-                                        .memory_traffic = points * element_ / (is_real_ ? 2 : 1) * (inverse_ + forward_)}));
+      builder.add("pointwise",
+                  compute({.flops = pointwise_flops_ * points,
+                           .memory_traffic = points * element_ / (is_real_ ? 2 : 1) * (inverse_ + forward_)}));
     }
     add_transforms(builder, moves, forward_);
 
@@ -104,7 +106,8 @@ class Fft3d final : public Generator {
     }
     for (int axis = 0; axis < 3; ++axis) {
       double lines = 1;
-      for (int other = 0; other < 3; ++other) lines *= other == axis ? 1 : share(other == 0 ? modes_x() : grid_[other], split[other]);
+      for (int other = 0; other < 3; ++other)
+        lines *= other == axis ? 1 : share(other == 0 ? modes_x() : grid_[other], split[other]);
       if (auto fault = too_many(split[axis], std::min<double>(grid_[axis], lines), "points or lines")) return fault;
     }
     return std::nullopt;
@@ -126,7 +129,8 @@ class Fft3d final : public Generator {
   Move fft(int axis, double lines) const {
     const double length = grid_[axis];
     const double values = lines * (axis == 0 ? modes_x() : length);
-    return {std::string("fft_") + "xyz"[axis], values, lines * (axis == 0 && is_real_ ? 2.5 : 5) * length * std::log2(length)};
+    return {std::string("fft_") + "xyz"[axis], values,
+            lines * (axis == 0 && is_real_ ? 2.5 : 5) * length * std::log2(length)};
   }
 
   Move transpose(const std::string& name, std::initializer_list<int> axes, double pair_values) const {
@@ -167,7 +171,8 @@ class Fft3d final : public Generator {
       const Move to_xy = transpose("xy", {0, 1}, share(own_x * own_y * own_z, split_[0] * split_[1]));
       return {to_x, fft(0, lines_x), to_xy, fft(1, lines_y), to_z, fft(2, lines_z)};
     }
-    return {to_x, fft(0, lines_x), transpose("x", {0}, own_x * lines_x), to_y, fft(1, lines_y), to_y, to_z, fft(2, lines_z)};
+    return {to_x, fft(0, lines_x), transpose("x", {0}, own_x * lines_x), to_y, fft(1, lines_y), to_y,
+            to_z, fft(2, lines_z)};
   }
 
   /// An FFT or a copy reads and writes each value once.
@@ -178,12 +183,14 @@ class Fft3d final : public Generator {
     for (const Move& move : moves) {
       const double values = move.values / pieces;
       if (move.group == 0) {
-        stages.back().tasks.push_back({move.stage, compute({.flops = move.flops / pieces, .memory_traffic = 2 * element_ * values})});
+        stages.back().tasks.push_back(
+            {move.stage, compute({.flops = move.flops / pieces, .memory_traffic = 2 * element_ * values})});
       } else if (move.group > 1) {
         const Task copy = copying(Cost{.flops = copy_flops_, .memory_traffic = 2 * element_} * (values * move.group));
         if (stages.back().role != feeds) stages.push_back({feeds, {}});
         stages.back().tasks.push_back({"pack", copy});
-        stages.push_back({transposes, {{move.stage, collective(Op::alltoall, move.axes, element_ * values, alltoall_)}}});
+        stages.push_back(
+            {transposes, {{move.stage, collective(Op::alltoall, move.axes, element_ * values, alltoall_)}}});
         stages.push_back({follows, {{"pack", copy}}});
       }
     }

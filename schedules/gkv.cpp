@@ -26,17 +26,20 @@ class Gkv final : public Generator {
     form.shape("split", split_, 4, 4, "Ranks along wave number, z, v and mu").otherwise("chosen to fit job.nodes");
     form.count("modes_y", modes_y_, 1, 1'000'000'000, "Modes in y that travel").otherwise("5/16 of y");
     pipeline_.declare(form);
-    form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}}, "The ExB term alone, or the whole time step");
+    form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}},
+                "The ExB term alone, or the whole time step");
     declare_alltoall(form, alltoall_);
     declare_efficiency(form, graph, 0.0858);
     form.number("copy_flops", copy_flops_, 0, 1e6, "in and out: the time to copy one complex value, in flops");
-    form.number("linear_flops", linear_flops_, 0, 1e6, "The linear terms and the field: flops for one mode in one stage");
+    form.number("linear_flops", linear_flops_, 0, 1e6,
+                "The linear terms and the field: flops for one mode in one stage");
     form.flag("whole_planes", whole_planes_, "Threads take FFT loops a whole plane at a time");
     Form& costs = form.section("costs", "Measured wall time per step without overlap, in place of the model's");
     for (const char* stage : {"in", "if_x", "tr_xy", "if_y", "rsc", "ff_y", "tr_yx", "ff_x", "out"}) {
       costs.quantity(stage, costs_[stage] = -1, Dimension::time, "That stage's time").otherwise("modelled");
     }
-    costs.count("threads", measured_threads_, 1, limits::cores, "The threads they were measured with").otherwise("the job's");
+    costs.count("threads", measured_threads_, 1, limits::cores, "The threads they were measured with")
+        .otherwise("the job's");
   }
 
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
@@ -75,14 +78,17 @@ class Gkv final : public Generator {
 
   std::optional<std::string> fault_of(const Shape& split) const {
     if (split[wave] > std::min(modes_y_, grid_[0])) {
-      return fmt::format("{} ranks cannot share {} modes in y and {} points in x: use fewer", split[wave], modes_y_, grid_[0]);
+      return fmt::format("{} ranks cannot share {} modes in y and {} points in x: use fewer", split[wave], modes_y_,
+                         grid_[0]);
     }
     for (const auto& [axis, name] : {std::pair{z, "z"}, {v, "v"}, {mu, "mu"}}) {
       if (points(axis) % split[axis] != 0) {
-        return fmt::format("{} ranks do not divide the {} points of {}: choose a divisor", split[axis], points(axis), name);
+        return fmt::format("{} ranks do not divide the {} points of {}: choose a divisor", split[axis], points(axis),
+                           name);
       }
       if (is_whole_step_ && split[axis] > 1 && points(axis) / split[axis] < halo_width) {
-        return fmt::format("the halo is {} points wide, but a rank has one point of {}: use fewer ranks there", halo_width, name);
+        return fmt::format("the halo is {} points wide, but a rank has one point of {}: use fewer ranks there",
+                           halo_width, name);
       }
     }
     return std::nullopt;
@@ -101,7 +107,8 @@ class Gkv final : public Generator {
     if (splits.empty()) refuse("schedule.split: no split of this grid has {} ranks: change job.nodes", ranks);
     const auto demerit = [&](const Shape& split) {
       int thinnest = 8;
-      for (const Axis axis : {z, v, mu}) thinnest = std::min(thinnest, split[axis] > 1 ? points(axis) / split[axis] : 8);
+      for (const Axis axis : {z, v, mu})
+        thinnest = std::min(thinnest, split[axis] > 1 ? points(axis) / split[axis] : 8);
       return std::tuple(4 * split[wave] > modes_y_, -thinnest, split[wave], split[mu], split[v]);
     };
     return *std::min_element(splits.begin(), splits.end(),
@@ -124,7 +131,8 @@ class Gkv final : public Generator {
   Tasks transpose(const std::string& stage, const std::vector<int>& plane_counts) const {
     Tasks tasks;
     for (const int planes : plane_counts) {
-      Task task = collective(Op::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes, alltoall_);
+      Task task =
+          collective(Op::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes, alltoall_);
       if (measured(stage) >= 0) task.measured_time = tasks.empty() ? measured(stage) : 0;
       tasks.push_back({stage, task});
     }
@@ -135,20 +143,24 @@ class Gkv final : public Generator {
   /// potential (one for each z), and their Poisson bracket comes back.
   std::vector<PipelineStage> exb_stages() const {
     using enum PipelineStage::Role;
-    if (1.0 * local(z) * local(v) > 1e8) refuse("schedule.grid: a rank's planes are past the limit of 1e8: split z and v more");
+    if (1.0 * local(z) * local(v) > 1e8)
+      refuse("schedule.grid: a rank's planes are past the limit of 1e8: split z and v more");
     const int planes = local(z) * local(v);
     const int inward = 2 * (planes + local(z));
     const double x = grid_[0];
     const double y = grid_[1];
     const Task fft_x = compute({.flops = local_modes_y() * 5 * x * std::log2(x)});
     const Task fft_y = compute({.flops = local_x() * 2.5 * y * std::log2(y)});
-    return {{feeds, {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x})), sweep("if_x", inward, fft_x)}},
-            {transposes, transpose("tr_xy", {planes, planes, local(z), local(z)})},
-            {follows, {sweep("if_y", inward, fft_y)}},
-            {between, {sweep("rsc", planes, compute({.flops = 3 * local_x() * y}))}},
-            {feeds, {sweep("ff_y", planes, fft_y)}},
-            {transposes, transpose("tr_yx", {planes})},
-            {follows, {sweep("ff_x", planes, fft_x), sweep("out", planes, copying({.flops = copy_flops_ * local_modes()}))}}};
+    return {
+        {feeds,
+         {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x})), sweep("if_x", inward, fft_x)}},
+        {transposes, transpose("tr_xy", {planes, planes, local(z), local(z)})},
+        {follows, {sweep("if_y", inward, fft_y)}},
+        {between, {sweep("rsc", planes, compute({.flops = 3 * local_x() * y}))}},
+        {feeds, {sweep("ff_y", planes, fft_y)}},
+        {transposes, transpose("tr_yx", {planes})},
+        {follows,
+         {sweep("ff_x", planes, fft_x), sweep("out", planes, copying({.flops = copy_flops_ * local_modes()}))}}};
   }
 
   void append_halo(Tasks& tasks, const std::string& stage, Axis axis, double face_points) const {

@@ -62,7 +62,8 @@ bool GoalLexer::read_statement() {
     } else if (!text_.empty() && text_.back() != ' ') {
       text_ += ' ';
     }
-    if (text_.size() > longest_statement) fail(fmt::format("the line is past the limit of {} characters", longest_statement));
+    if (text_.size() > longest_statement)
+      fail(fmt::format("the line is past the limit of {} characters", longest_statement));
   }
   return !text_.empty();
 }

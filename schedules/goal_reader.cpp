@@ -61,7 +61,8 @@ class GoalReader {
     const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), value);
     const bool is_number = fault == std::errc() && end == word.data() + word.size() && value >= least && value <= most;
     if (!is_number || (is_whole && value != static_cast<long>(value))) {
-      lexer_.fail(fmt::format(R"("{}" is not {} within the limits of {:.0f} and {:.0f})", printable(word), what, least, most));
+      lexer_.fail(
+          fmt::format(R"("{}" is not {} within the limits of {:.0f} and {:.0f})", printable(word), what, least, most));
     }
     return value;
   }
@@ -81,7 +82,8 @@ class GoalReader {
       rank_ = rank_in(words[1], 0);
       if (graph_.program_of[rank_] != 0) lexer_.fail(fmt::format("rank {} has a block already: join the two", rank_));
     } else {
-      lexer_.fail(fmt::format(R"(expected "{}", not "{}")", graph_.programs.empty() ? "num_ranks N" : "rank N {", printable(words[0])));
+      lexer_.fail(fmt::format(R"(expected "{}", not "{}")", graph_.programs.empty() ? "num_ranks N" : "rank N {",
+                              printable(words[0])));
     }
   }
 
@@ -107,11 +109,14 @@ class GoalReader {
       task = compute({.work = 1e-9 * number(words[1], 0, 1e18, "a count of nanoseconds", false)}, Lane::master);
       task.stage = calculations;
       words = words.subspan(2);
-    } else if ((is_send || same_name(words[0], "recv")) && words.size() >= 4 && same_name(words[2], is_send ? "to" : "from")) {
+    } else if ((is_send || same_name(words[0], "recv")) && words.size() >= 4 &&
+               same_name(words[2], is_send ? "to" : "from")) {
       std::string_view size = words[1];
       if (size.ends_with('b') || size.ends_with('B')) size.remove_suffix(1);
-      task = {.op = is_send ? Op::send : Op::recv, .stage = is_send ? sends : receives,
-              .bytes = number(size, 0, 1e18, "a size such as 8b"), .mode = Mode::detached,
+      task = {.op = is_send ? Op::send : Op::recv,
+              .stage = is_send ? sends : receives,
+              .bytes = number(size, 0, 1e18, "a size such as 8b"),
+              .mode = Mode::detached,
               .peer = rank_in(words[3], is_send ? 0 : none)};
       words = words.subspan(4);
     } else {
@@ -135,7 +140,8 @@ class GoalReader {
   void close_block() {
     std::vector<int> order(operations_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](int one, int other) { return sort_key(operations_[one]) < sort_key(operations_[other]); });
+    std::sort(order.begin(), order.end(),
+              [&](int one, int other) { return sort_key(operations_[one]) < sort_key(operations_[other]); });
     graph_.program_of[rank_] = std::ssize(graph_.programs);
     Program& program = graph_.programs.emplace_back();
     program.reserve(order.size());
@@ -154,7 +160,8 @@ class GoalReader {
       const auto position_of = [&](const std::string& label) {
         const auto found = positions.find(label);
         if (found != positions.end()) return found->second;
-        lexer_.fail(fmt::format(R"(rank {} has no label "{}": define it, or correct it)", rank_, printable(label)), dependency.line);
+        lexer_.fail(fmt::format(R"(rank {} has no label "{}": define it, or correct it)", rank_, printable(label)),
+                    dependency.line);
       };
       Task& task = program[position_of(dependency.label)];
       (dependency.needs_end ? task.after : task.after_start).push_back(position_of(dependency.needed));
@@ -178,6 +185,8 @@ class GoalReader {
 
 }  // namespace
 
-void read_goal(std::istream& stream, const std::string& origin, Graph& graph) { GoalReader(stream, origin, graph).read(); }
+void read_goal(std::istream& stream, const std::string& origin, Graph& graph) {
+  GoalReader(stream, origin, graph).read();
+}
 
 }  // namespace overlapsim

@@ -27,14 +27,16 @@ class Pf3d final : public Generator {
     Form& checkpoint = form.section("checkpoint", "Defensive output");
     checkpoint.count("every", checkpoint_every_, 1, limits::steps, "Light steps between two").required();
     checkpoint.quantity("bytes", checkpoint_bytes_, Dimension::size, "What one rank writes").required();
-    checkpoint.choice("to", store_, store_names, "The shared file system, or node memory with a parity exchange, as SCR does");
+    checkpoint.choice("to", store_, store_names,
+                      "The shared file system, or node memory with a parity exchange, as SCR does");
   }
 
   void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
     if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), 3);
     if (split_.size() == 2) {
       if (std::fmod(ranks_to_split(job), volume(split_)) != 0) {
-        refuse("schedule.split: slabs of {} do not divide the job's {} ranks: change job.nodes", shape_text(split_), job.ranks);
+        refuse("schedule.split: slabs of {} do not divide the job's {} ranks: change job.nodes", shape_text(split_),
+               job.ranks);
       }
       split_.push_back(static_cast<int>(job.ranks / volume(split_)));
     }
@@ -52,7 +54,8 @@ class Pf3d final : public Generator {
     add_faces(builder, "advect", 2, complex_bytes * plane_zones());
 
     builder.run_every(hydro_every_, hydro_every_ - 1);
-    for (int axis = 0; axis < 3; ++axis) add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
+    for (int axis = 0; axis < 3; ++axis)
+      add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
     builder.add("hydro", compute({.flops = hydro_flops_ * volume(cells_)}));
     if (checkpoint_every_ > 0) add_checkpoint(builder);
     schedule.knobs = {alltoall_knob()};
@@ -63,7 +66,8 @@ class Pf3d final : public Generator {
 
   /// From the checkerboard to whole lines, and back (Fig. 3).
   void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
-    const Task transpose = collective(Op::alltoall, axis_set(axis), complex_bytes * plane_zones() / split_[axis], alltoall_);
+    const Task transpose =
+        collective(Op::alltoall, axis_set(axis), complex_bytes * plane_zones() / split_[axis], alltoall_);
     builder.add("transpose_" + name, transpose);
     builder.add("fft_" + name, compute({.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}));
     builder.add("transpose_" + name, transpose);

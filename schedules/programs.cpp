@@ -23,7 +23,8 @@ std::vector<int> ranks_where(const Value& condition, Scope& scope, const Grid& g
   };
   double* rank_value = lend("rank");
   std::vector<double*> coordinates;
-  for (int axis = 0; axis < grid.axes(); ++axis) coordinates.push_back(lend(axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis)));
+  for (int axis = 0; axis < grid.axes(); ++axis)
+    coordinates.push_back(lend(axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis)));
   const auto holds = scope.compile(condition);
   std::vector<int> ranks;
   for (int rank = 0; rank < grid.size(); ++rank) {
@@ -46,7 +47,8 @@ std::vector<int> ranks_of(const Value& only, Scope& scope, const Grid& grid) {
   std::vector<int> ranks;
   for (const Value& item : only.items()) {
     ranks.push_back(scope.count(item, 0, limits::ranks));
-    if (ranks.back() >= grid.size()) item.fail("there is no rank {}: ranks go from 0 to {}", ranks.back(), grid.size() - 1);
+    if (ranks.back() >= grid.size())
+      item.fail("there is no rank {}: ranks go from 0 to {}", ranks.back(), grid.size() - 1);
   }
   sort_and_dedupe(ranks);
   return ranks;
@@ -78,7 +80,8 @@ int split_ranks(const std::map<std::string, std::vector<int>>& sets, Graph& grap
 void renumber(std::vector<int>& places, const Program& program) {
   std::vector<int> positions;
   for (const int place : places) {
-    const auto found = std::partition_point(program.begin(), program.end(), [&](const Task& task) { return task.name < place; });
+    const auto found =
+        std::partition_point(program.begin(), program.end(), [&](const Task& task) { return task.name < place; });
     if (found != program.end() && found->name == place) positions.push_back(static_cast<int>(found - program.begin()));
   }
   sort_and_dedupe(positions);
@@ -97,7 +100,8 @@ void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& g
     if (is_new) set->second = ranks_of(*entry.only, scope, graph.ranks);
     set_at[&entry.only->json()] = &set->second;
     members += !is_new ? 0 : (entry.only->is_text() ? graph.ranks.size() : std::ssize(set->second));
-    if (members > limits::rank_conditions) entry.only->fail("ranks times conditions are past the limit of {:g}", limits::rank_conditions);
+    if (members > limits::rank_conditions)
+      entry.only->fail("ranks times conditions are past the limit of {:g}", limits::rank_conditions);
   }
   std::vector<int> all_programs(split_ranks(sets, graph));
   for (int program = 0; program < std::ssize(all_programs); ++program) all_programs[program] = program;
@@ -115,14 +119,16 @@ void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& g
     dependencies += 1.0 * std::ssize(programs_of(entry)) * std::ssize(entry.task.after);
   }
   check_task_count(tasks);
-  if (dependencies > limits::dependencies) refuse("schedule.tasks: the dependencies are past the limit of {}", limits::dependencies);
+  if (dependencies > limits::dependencies)
+    refuse("schedule.tasks: the dependencies are past the limit of {}", limits::dependencies);
 
   graph.programs.resize(all_programs.size());
   for (const ListedTask& entry : listed) {
     for (const int index : programs_of(entry)) {
       Program& program = graph.programs[index];
       program.push_back(entry.task);
-      if (entry.follows_previous && program.size() > 1) program.back().after.push_back(program[program.size() - 2].name);
+      if (entry.follows_previous && program.size() > 1)
+        program.back().after.push_back(program[program.size() - 2].name);
     }
   }
   for (Program& program : graph.programs) {

@@ -88,7 +88,8 @@ class Stencil final : public Generator {
   int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
 
   void complete(const Form& form, const JobSize& job) {
-    if (cells_.empty() == grid_.empty()) refuse(R"(schedule: give either "cells" (of one rank) or "grid" (of the domain))");
+    if (cells_.empty() == grid_.empty())
+      refuse(R"(schedule: give either "cells" (of one rank) or "grid" (of the domain))");
     if (!form.given("cell_work") && !form.given("cell_flops") && !form.given("cell_traffic")) {
       refuse(R"(schedule: add the cost of a cell: "cell_work", as in "20 ns", or "cell_flops")");
     }
@@ -98,20 +99,25 @@ class Stencil final : public Generator {
     if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), axes());
     if (std::ssize(split_) != axes()) refuse("schedule.split: give one number for each of the {} axes", axes());
     if (periodic_.size() <= 1) periodic_.assign(axes(), periodic_.empty() || periodic_.front());
-    if (std::ssize(periodic_) != axes()) refuse("schedule.periodic: give one value, or one for each of the {} axes", axes());
+    if (std::ssize(periodic_) != axes())
+      refuse("schedule.periodic: give one value, or one for each of the {} axes", axes());
     if (bytes_per_cell_.size() == 1) bytes_per_cell_.resize(stages_, double{bytes_per_cell_.front()});
     if (std::ssize(bytes_per_cell_) != stages_) {
       refuse("schedule.bytes_per_cell: give one size, or one for each of the {} stages", stages_);
     }
     if ((scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread) && job.threads < 2) {
-      refuse("schedule.scheme: {} gives one thread to communication, and a rank has no other: set job.threads to 2 or more",
-             name_of(scheme_, scheme_names));
+      refuse(
+          "schedule.scheme: {} gives one thread to communication, and a rank has no other: set job.threads to 2 or "
+          "more",
+          name_of(scheme_, scheme_names));
     }
     for (int axis = 0; axis < axes(); ++axis) {
       const int thinnest = side_at(axis, split_[axis] - 1).cells;
       if (split_[axis] == 1 || thinnest >= width_ * depth_) continue;
-      refuse("schedule: the halo is {} cells deep, but on axis {} a block has only {}: lower depth or width, or split it less",
-             width_ * depth_, axis, thinnest);
+      refuse(
+          "schedule: the halo is {} cells deep, but on axis {} a block has only {}: lower depth or width, or split it "
+          "less",
+          width_ * depth_, axis, thinnest);
     }
   }
 
@@ -143,7 +149,8 @@ class Stencil final : public Generator {
     }
     for (int rank = 0; rank < graph.ranks.size() && programs.size() > 1; ++rank) {
       int& program = graph.program_of.emplace_back();
-      for (int axis = 0; axis < axes(); ++axis) program += side_of[axis][graph.ranks.coordinate(rank, axis)] * programs.stride(axis);
+      for (int axis = 0; axis < axes(); ++axis)
+        program += side_of[axis][graph.ranks.coordinate(rank, axis)] * programs.stride(axis);
     }
   }
 
@@ -165,7 +172,8 @@ class Stencil final : public Generator {
   /// A deep halo's face also carries the ghost cells of the axes before it, and so the edges and corners.
   Tasks exchanges(const Block& block, int first_stage) const {
     double layer_bytes = 0;
-    for (int stage = first_stage; stage < first_stage + depth_; ++stage) layer_bytes += width_ * bytes_per_cell_[stage % stages_];
+    for (int stage = first_stage; stage < first_stage + depth_; ++stage)
+      layer_bytes += width_ * bytes_per_cell_[stage % stages_];
     Tasks tasks;
     for (int axis = 0; axis < axes(); ++axis) {
       if (block[axis].faces == 0) continue;
@@ -223,7 +231,8 @@ class Stencil final : public Generator {
       return sum;
     };
     std::vector<Shape> splits = factorings(ranks, axes());
-    std::stable_sort(splits.begin(), splits.end(), [&](const Shape& one, const Shape& other) { return surface(one) < surface(other); });
+    std::stable_sort(splits.begin(), splits.end(),
+                     [&](const Shape& one, const Shape& other) { return surface(one) < surface(other); });
     splits.resize(std::min<std::size_t>(splits.size(), 8));
     return splits;
   }

@@ -33,7 +33,8 @@ Field& TaskForm::quantity(Form& form, const char* key, double& target, Dimension
 
 int TaskForm::read_axis(const Value& value) {
   const std::string name = value.is_text() ? lower_case(value.text()) : "";
-  const int axis = name == "x" || name == "y" || name == "z" ? name.front() - 'x' : scope_.count(value, 0, limits::axes);
+  const int axis =
+      name == "x" || name == "y" || name == "z" ? name.front() - 'x' : scope_.count(value, 0, limits::axes);
   if (axis >= ranks_.axes()) value.fail("the grid of ranks has {} axes, numbered from 0", ranks_.axes());
   return axis;
 }
@@ -41,8 +42,10 @@ int TaskForm::read_axis(const Value& value) {
 void TaskForm::declare(Form& form, Op op) {
   noted(form, "id", "text", "Its name, for other tasks and for --set").otherwise("its op and place");
   form.choice("op", task_.op, op_names, "What it does").required();
-  noted(form, "after", "list of ids", "What it follows. In a loop, id[i-1] is the turn before").otherwise("the task before it");
-  noted(form, "only", "list of ranks, or a condition", "Who runs it, as in [0, 3] or \"x == 0\"").otherwise("every rank");
+  noted(form, "after", "list of ids", "What it follows. In a loop, id[i-1] is the turn before")
+      .otherwise("the task before it");
+  noted(form, "only", "list of ranks, or a condition", "Who runs it, as in [0, 3] or \"x == 0\"")
+      .otherwise("every rank");
   noted(form, "if", "condition", "Leaves the task out where this is false, as in \"i > 0\"");
   noted(form, "stage", "text", "The row of the report that it counts toward").otherwise("its id");
   count(form, "every", task_.every, 1, limits::steps, "It runs in every so many steps");
@@ -69,32 +72,40 @@ void TaskForm::declare_compute(Form& form) {
 
 void TaskForm::declare_operation(Form& form, Op op) {
   if (op != Op::barrier) {
-    Field& bytes = quantity(form, "bytes", task_.bytes, size, "Of a message: a pair's in an alltoall, a rank's in an allgather");
+    Field& bytes =
+        quantity(form, "bytes", task_.bytes, size, "Of a message: a pair's in an alltoall, a rank's in an allgather");
     if (op != Op::recv) bytes.required();
   }
   form.custom("blocking", "true | false", "false only posts it, and a wait must follow",
               [this](const Value& value) { task_.mode = value.flag() ? Mode::blocking : Mode::request; })
       .otherwise("true");
   if (op == Op::send || op == Op::recv) {
-    form.custom(op == Op::send ? "to" : "from", "rank", "The other side", [this](const Value& value) {
-          task_.peer = scope_.count(value, 0, limits::ranks);
-          if (task_.peer >= ranks_.size()) value.fail("there is no rank {}: ranks go from 0 to {}", task_.peer, ranks_.size() - 1);
-        }).required();
+    form.custom(op == Op::send ? "to" : "from", "rank", "The other side",
+                [this](const Value& value) {
+                  task_.peer = scope_.count(value, 0, limits::ranks);
+                  if (task_.peer >= ranks_.size())
+                    value.fail("there is no rank {}: ranks go from 0 to {}", task_.peer, ranks_.size() - 1);
+                })
+        .required();
     count(form, "tag", task_.tag, 0, 1'000'000'000, "Messages match in order, by rank and tag");
   } else if (op == Op::exchange) {
-    form.custom("axis", "axis", "Of the grid of ranks", [this](const Value& value) { task_.axis = read_axis(value); }).otherwise("0");
+    form.custom("axis", "axis", "Of the grid of ranks", [this](const Value& value) { task_.axis = read_axis(value); })
+        .otherwise("0");
     count(form, "shift", task_.shift, -limits::ranks, limits::ranks, "It sends to +shift and receives from -shift");
     form.flag("periodic", task_.periodic, "false puts walls at the ends");
   } else if (op == Op::write) {
     form.choice("store", task_.store, store_names, "Where it writes");
   } else {
-    form.custom("axes", "list of axes", "One group for each line or plane along them", [this](const Value& list) {
-          task_.axes = 0;
-          for (const Value& item : list.items()) task_.axes |= axis_set(read_axis(item));
-        }).otherwise("all");
+    form.custom("axes", "list of axes", "One group for each line or plane along them",
+                [this](const Value& list) {
+                  task_.axes = 0;
+                  for (const Value& item : list.items()) task_.axes |= axis_set(read_axis(item));
+                })
+        .otherwise("all");
     task_.algorithm = algorithms_of(op).front().second;
     form.choice("algorithm", task_.algorithm, algorithms_of(op), "Its rounds; auto chooses by size");
-    quantity(form, "measured_time", task_.measured_time, time, "It takes this long, and loads no link").otherwise("simulated");
+    quantity(form, "measured_time", task_.measured_time, time, "It takes this long, and loads no link")
+        .otherwise("simulated");
   }
 }
 

@@ -34,7 +34,8 @@ class TaskListReader {
     double dependencies = 0;
     for (const Reference& reference : references_) {
       dependencies += resolve(reference);
-      if (dependencies > limits::dependencies) tasks.fail("the dependencies are past the limit of {}", limits::dependencies);
+      if (dependencies > limits::dependencies)
+        tasks.fail("the dependencies are past the limit of {}", limits::dependencies);
     }
     return std::move(listed_);
   }
@@ -55,7 +56,8 @@ class TaskListReader {
     int count = 0;
     std::string index = "i";
     Form form;
-    form.custom("repeat", "whole number", "How many turns", [&](const Value& value) { count = scope_.count(value, 0, limits::tasks); });
+    form.custom("repeat", "whole number", "How many turns",
+                [&](const Value& value) { count = scope_.count(value, 0, limits::tasks); });
     form.text("index", index, "");
     form.custom("tasks", "list", "The tasks of one turn", [](const Value& /*value*/) {}).required();
     form.read(object);
@@ -112,7 +114,8 @@ class TaskListReader {
   /// "fft[i-1][j]" is the id fft and two turns. They are worked out now, while the loops' indexes have values.
   void note_reference(const Value& item, int from, bool is_awaited) {
     Reference reference{item, item.text(), {}, from, is_awaited};
-    while (reference.id.ends_with(']') && reference.id.rfind('[') != std::string::npos && !definitions_.contains(reference.id)) {
+    while (reference.id.ends_with(']') && reference.id.rfind('[') != std::string::npos &&
+           !definitions_.contains(reference.id)) {
       const std::size_t open = reference.id.rfind('[');
       reference.turns.insert(reference.turns.begin(),
                              scope_.whole_number(reference.id.substr(open + 1, reference.id.size() - open - 2), item));
@@ -126,7 +129,8 @@ class TaskListReader {
     if (by_lower_case_.empty()) {
       for (const auto& [id, definition] : definitions_) by_lower_case_.emplace(lower_case(id), &definition);
     }
-    if (by_lower_case_.count(lower_case(reference.id)) == 1) return *by_lower_case_.find(lower_case(reference.id))->second;
+    if (by_lower_case_.count(lower_case(reference.id)) == 1)
+      return *by_lower_case_.find(lower_case(reference.id))->second;
     std::vector<std::string> known;
     for (const auto& entry : definitions_) known.push_back(entry.first);
     std::sort(known.begin(), known.end());
@@ -138,16 +142,19 @@ class TaskListReader {
     const Definition& target = definition_of(reference);
     const auto& [home, own_turns] = homes_[reference.from];
     if (reference.turns.size() > target.loops.size() && !target.by_turns.empty()) {
-      reference.place.fail(R"("{}" is in {} loops: give at most so many turns)", printable(reference.id), target.loops.size());
+      reference.place.fail(R"("{}" is in {} loops: give at most so many turns)", printable(reference.id),
+                           target.loops.size());
     }
     Shape turns = reference.turns;
-    while (turns.size() < std::min(target.loops.size(), own_turns.size()) && target.loops[turns.size()] == home->loops[turns.size()]) {
+    while (turns.size() < std::min(target.loops.size(), own_turns.size()) &&
+           target.loops[turns.size()] == home->loops[turns.size()]) {
       turns.push_back(own_turns[turns.size()]);
     }
     Task& task = listed_[reference.from].task;
     int found = 0;
     for (auto entry = target.by_turns.lower_bound(turns);
-         entry != target.by_turns.end() && std::equal(turns.begin(), turns.end(), entry->first.begin()); ++entry, ++found) {
+         entry != target.by_turns.end() && std::equal(turns.begin(), turns.end(), entry->first.begin());
+         ++entry, ++found) {
       task.after.push_back(entry->second);
       if (reference.is_awaited) task.waits_for.push_back(entry->second);
     }

@@ -38,12 +38,24 @@ FIGURES = {
         Panel("Fig. 7: 200x200x400", ["halo-thread-strong", "--set=schedule.grid=[200,200,400]", *MHD_NODES]),
     ],
     "fukazawa-deep-halo": [
-        Panel("Fig. 3: wider faces (cells in x)", ["deep-halo", *_vary("schedule.cells.0=215..860+215", DEPTHS)], "communication"),
-        Panel("Fig. 4: more compute (cells in z)", ["deep-halo", *_vary("schedule.cells.2=96..384+96", DEPTHS)], "communication"),
+        Panel(
+            "Fig. 3: wider faces (cells in x)",
+            ["deep-halo", *_vary("schedule.cells.0=215..860+215", DEPTHS)],
+            "communication",
+        ),
+        Panel(
+            "Fig. 4: more compute (cells in z)",
+            ["deep-halo", *_vary("schedule.cells.2=96..384+96", DEPTHS)],
+            "communication",
+        ),
     ],
     "aoki": [
         *(
-            Panel(f"{side}^3 on K", ["fft-k", f"--set=schedule.grid={side}", *_vary("job.nodes=128..1024*2", SHAPES)], "flops")
+            Panel(
+                f"{side}^3 on K",
+                ["fft-k", f"--set=schedule.grid={side}", *_vary("job.nodes=128..1024*2", SHAPES)],
+                "flops",
+            )
             for side in (128, 256, 512)
         ),
         Panel("512^3 on Oakforest-PACS", ["fft-oakforest", *_vary("job.nodes=1..1024*2", SHAPES)], "flops"),
@@ -60,7 +72,12 @@ FIGURES = {
         Panel(
             "Fig. 4b: Cielo",
             [
-                *["pf3d-cielo", PF3D_PLANE, "--set=job.mapping=TZYX", "--vary=job.shape=[1,8,8],[2,16,16],[8,16,16],[16,24,24]"],
+                *[
+                    "pf3d-cielo",
+                    PF3D_PLANE,
+                    "--set=job.mapping=TZYX",
+                    "--vary=job.shape=[1,8,8],[2,16,16],[8,16,16],[16,24,24]",
+                ],
                 "--with=schedule.split.2=4,32,128,512",
             ],
             "rate",

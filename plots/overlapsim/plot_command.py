@@ -33,7 +33,9 @@ def _sweep(options: argparse.Namespace, *more: str) -> Json:
 def _scaling(figure: Figure, options: argparse.Namespace) -> None:
     path, _, values = options.band.partition("=")
     band = [_sweep(options, f"--set={path}={value}") for value in values.split(",")] if options.band else []
-    compared = call(["fit", options.scenario, options.measured, *_settings(options), "--json"]) if options.measured else {}
+    compared = (
+        call(["fit", options.scenario, options.measured, *_settings(options), "--json"]) if options.measured else {}
+    )
     axes = figure.subplots()
     figures.draw_scaling(axes, _sweep(options), options.y, band, compared.get("rows", ()))
     axes.set_title(f"{literal(Path(options.scenario).stem)}: {axes.get_title().lower()}")
@@ -55,7 +57,10 @@ def _timeline(figure: Figure, options: argparse.Namespace) -> None:
         raise InputError("--share: give a number above 0, up to 1")
     timelines = {}
     for row in possible_rows(sweep):
-        point = [f"--set={path}={str(row[path]).lower() if isinstance(row[path], bool) else row[path]}" for path in sweep["varied"]]
+        point = [
+            f"--set={path}={str(row[path]).lower() if isinstance(row[path], bool) else row[path]}"
+            for path in sweep["varied"]
+        ]
         traced = [f"--ranks={options.ranks}", f"--trace-steps={options.trace_steps}", "--timeline", "--json"]
         result = call(["run", options.scenario, *_settings(options), *point, *traced])
         timelines[point_label(row, sweep["varied"])] = result["timeline"]
@@ -81,12 +86,26 @@ def _add_figure(
     name = draw.__name__.lstrip("_")
     parser: argparse.ArgumentParser = kinds.add_parser(name, help=summary, description=summary)
     parser.set_defaults(draw=draw, passed=[])
-    parser.add_argument("-o", "--output", type=Path, default=Path(f"{name}.png"), metavar="FILE", help="PNG, SVG or PDF (default: %(default)s)")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path(f"{name}.png"),
+        metavar="FILE",
+        help="PNG, SVG or PDF (default: %(default)s)",
+    )
     if passed:
         parser.add_argument("scenario", metavar="SCENARIO", help="a JSON file, or a bundled example")
     for option in passed:
         value = {"--set": "PATH=VALUE", "--seeds": "N"}.get(option, "PATH=A,B,C")
-        parser.add_argument(option, dest="passed", action="append", type=f"{option}={{}}".format, metavar=value, help="as in `overlapsim sweep`")
+        parser.add_argument(
+            option,
+            dest="passed",
+            action="append",
+            type=f"{option}={{}}".format,
+            metavar=value,
+            help="as in `overlapsim sweep`",
+        )
     return parser
 
 
@@ -100,7 +119,9 @@ def _parser() -> argparse.ArgumentParser:
     swept = ["--set", "--vary", "--with", "--seeds"]
     scaling = _add_figure(kinds, _scaling, "curves over the nodes, or over the first --vary", swept)
     scaling.add_argument("--y", choices=QUANTITIES, default="time", help="what to show (default: %(default)s)")
-    scaling.add_argument("--band", default="", metavar="PATH=LOW,HIGH", help="shade the range of an uncertain parameter")
+    scaling.add_argument(
+        "--band", default="", metavar="PATH=LOW,HIGH", help="shade the range of an uncertain parameter"
+    )
     scaling.add_argument("--measured", metavar="CSV", help="add the points of a table that `overlapsim fit` reads")
     bars = _add_figure(kinds, _bars, "the cost of a step, stacked", swept)
     bars.add_argument("--stages", action="store_true", help="by stage, and not by what the threads do")
@@ -113,7 +134,9 @@ def _parser() -> argparse.ArgumentParser:
     accuracy = _add_figure(kinds, _accuracy, "predicted against published")
     accuracy.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="by default all")
     papers = kinds.add_parser("papers", help="our version of each paper's scaling figures")
-    papers.add_argument("-o", "--output", type=Path, default=Path("papers"), metavar="FOLDER", help="default: %(default)s")
+    papers.add_argument(
+        "-o", "--output", type=Path, default=Path("papers"), metavar="FOLDER", help="default: %(default)s"
+    )
     papers.add_argument("--format", choices=[ending[1:] for ending in FORMATS], default="png")
     return parser
 

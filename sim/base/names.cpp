@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+
+#include <boost/locale/encoding_utf.hpp>
 
 namespace overlapsim {
 namespace {
@@ -73,10 +76,9 @@ std::string suggestion(std::string_view unknown, const std::vector<std::string>&
 }
 
 std::string printable(std::string_view text) {
-  std::size_t end = std::min(text.size(), longest_printed);
-  const auto continues_a_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; };
-  while (end > 0 && end < text.size() && continues_a_character(text[end])) --end;
-  std::string result(text.substr(0, end));
+  const std::size_t end = std::min(text.size(), longest_printed);
+  std::string result =
+      boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + end);  // Drops broken characters.
   const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7F; };
   std::replace_if(result.begin(), result.end(), is_control, '?');
   return end < text.size() ? result + "..." : result;

@@ -12,7 +12,8 @@ std::string changes_text(const Settings& settings) {
   for (const std::string& text : settings) {
     const std::string key = text.substr(text.find('.') + 1);
     const auto is_key = [&](const char* name) { return key.starts_with(std::string(name) + "="); };
-    if (!is_key("nodes") && !is_key("ranks_per_node") && !is_key("threads") && !is_key("split") && !is_key("grid") && !is_key("cells") && !is_key("axes")) {
+    if (!is_key("nodes") && !is_key("ranks_per_node") && !is_key("threads") && !is_key("split") && !is_key("grid") &&
+        !is_key("cells") && !is_key("axes")) {
       changes.push_back(printable(key));
     }
   }
@@ -24,7 +25,8 @@ class Advise final : public Command {
   Options options() override {
     return scenario_.options() +
            Options{{"--top", "N", "How many ways to show", &shown_},
-                   {"--time-limit", "SECONDS", "Pass over a way that takes longer to simulate", &cpu_seconds_}, json_option(is_json_)} +
+                   {"--time-limit", "SECONDS", "Pass over a way that takes longer to simulate", &cpu_seconds_},
+                   json_option(is_json_)} +
            workers_.options();
   }
 
@@ -42,12 +44,15 @@ class Advise final : public Command {
     Table table{{"per step", "gain", "ranks x threads", "split", "changes"}};
     for (const Json& row : advice["rows"]) {
       table.push_back({time_text(row["time_per_step_s"]), fmt::format("{:.2f}", row["gain"].get<double>()),
-                       fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()), row["split"], changes_text(row["settings"])});
+                       fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()),
+                       row["split"], changes_text(row["settings"])});
     }
-    std::string text = fmt::format("{}\nAs written, a step takes {}. The fastest of {} ways tried:\n\n{}", heading_text(advice["as_written"]),
-                                   time_text(advice["as_written"]["time_per_step_s"]), advice["tried"].get<int>(), table_text(table, "rrrll"));
+    std::string text = fmt::format(
+        "{}\nAs written, a step takes {}. The fastest of {} ways tried:\n\n{}", heading_text(advice["as_written"]),
+        time_text(advice["as_written"]["time_per_step_s"]), advice["tried"].get<int>(), table_text(table, "rrrll"));
     if (advice["too_slow"] > 0) {
-      text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n", advice["too_slow"].get<int>(), cpu_seconds_);
+      text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n",
+                          advice["too_slow"].get<int>(), cpu_seconds_);
     }
     const Settings best = advice["rows"][0]["settings"];
     if (best.empty()) return text;

@@ -19,7 +19,8 @@ struct BenchmarkFile {
 /// "alltoall.txt@64/2" is 64 ranks on 2 nodes.
 BenchmarkFile split_counts(const std::string& text) {
   const std::size_t at = text.rfind('@');
-  const auto counts = at == text.npos ? std::vector<std::string_view>() : split_words(std::string_view(text).substr(at + 1), "/");
+  const auto counts =
+      at == text.npos ? std::vector<std::string_view>() : split_words(std::string_view(text).substr(at + 1), "/");
   if (counts.size() != 2 || std::filesystem::exists(text)) return {text};
   const auto count = [&](std::string_view word) { return Value(Json(word), text).count(1, limits::ranks); };
   return {text.substr(0, at), count(counts[0]), count(counts[1])};
@@ -30,7 +31,8 @@ class Calibrate final : public Command {
   Options options() override {
     return Options{{"FILE", "", "Benchmark output. FILE@64/2 says that it ran 64 ranks on 2 nodes", &files_, true},
                    {"--base", "PLATFORM", "The platform to start from, for its nodes and topology", &base_, true},
-                   {"--ranks", "N", "Of the collective benchmarks that do not say", &ranks_}, {"--nodes", "N", "The same", &nodes_},
+                   {"--ranks", "N", "Of the collective benchmarks that do not say", &ranks_},
+                   {"--nodes", "N", "The same", &nodes_},
                    output_option(output_, "The new platform; by default it is printed")} +
            workers_.options();
   }
@@ -53,7 +55,8 @@ class Calibrate final : public Command {
 
     Table table{{"Benchmark", "rows", "mean error", "worst", "at"}};
     for (const auto& [name, rows, mean, worst, bytes] : calibration.agreements) {
-      table.push_back({printable(name), std::to_string(rows), percent_text(mean), change_text(worst), size_text(bytes)});
+      table.push_back(
+          {printable(name), std::to_string(rows), percent_text(mean), change_text(worst), size_text(bytes)});
     }
     std::string text = table_text(table, "lr");
     notes_.insert(notes_.end(), calibration.notes.begin(), calibration.notes.end());
@@ -65,7 +68,9 @@ class Calibrate final : public Command {
  private:
   Benchmark with_counts(Benchmark benchmark, const BenchmarkFile& file) {
     if (!benchmark.is_collective()) {
-      if (file.nodes == 0) notes_.push_back(fmt::format("{0} is taken to be between two nodes. Write {0}@2/1 if it ran within one.", file.path));
+      if (file.nodes == 0)
+        notes_.push_back(
+            fmt::format("{0} is taken to be between two nodes. Write {0}@2/1 if it ran within one.", file.path));
       benchmark.ranks = 2;
       benchmark.nodes = file.nodes == 1 ? 1 : 2;
       return benchmark;
@@ -73,9 +78,12 @@ class Calibrate final : public Command {
     const int nodes = file.nodes > 0 ? file.nodes : nodes_;
     const int ranks = file.ranks > 0 ? file.ranks : (ranks_ > 0 ? ranks_ : benchmark.ranks);
     if (ranks == 0 || nodes == 0 || nodes > ranks) {
-      refuse("{0}: how many ranks ran its {1}, and on how many nodes? Write {0}@RANKS/NODES, or give --ranks and --nodes", file.path, benchmark.kind);
+      refuse(
+          "{0}: how many ranks ran its {1}, and on how many nodes? Write {0}@RANKS/NODES, or give --ranks and --nodes",
+          file.path, benchmark.kind);
     }
-    if (benchmark.ranks > ranks) refuse("{}: it has a table of {} ranks, more than the {} given", file.path, benchmark.ranks, ranks);
+    if (benchmark.ranks > ranks)
+      refuse("{}: it has a table of {} ranks, more than the {} given", file.path, benchmark.ranks, ranks);
     // The Intel benchmarks also run on the first 2, 4, 8, ... ranks.
     if (benchmark.ranks == 0) benchmark.ranks = ranks;
     benchmark.nodes = ceil_div(benchmark.ranks, ceil_div(ranks, nodes));

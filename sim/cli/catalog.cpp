@@ -17,7 +17,9 @@ std::size_t choose(const std::string& word, const char* what, const std::vector<
 
 class List final : public Command {
  public:
-  Options options() override { return {{"WHAT", "", "platforms, schedules, examples or experiments; by default all", &what_}}; }
+  Options options() override {
+    return {{"WHAT", "", "platforms, schedules, examples or experiments; by default all", &what_}};
+  }
 
   Status run() override {
     const std::vector<std::string> lists{"platforms", "schedules", "examples", "experiments"};
@@ -49,7 +51,9 @@ class List final : public Command {
 std::string keys_text(const std::vector<FieldHelp>& rows) {
   std::string text;
   for (const FieldHelp& row : rows) {
-    const std::string need = row.default_text == "required" ? "; required" : (row.default_text == "none" ? "" : "; default: " + row.default_text);
+    const std::string need = row.default_text == "required"
+                                 ? "; required"
+                                 : (row.default_text == "none" ? "" : "; default: " + row.default_text);
     text += fmt::format("{}  ({}{})\n    {}\n", row.path, row.type, need, row.help);
   }
   return text;
@@ -65,22 +69,26 @@ std::string machine_text(const Json& object) {
       const std::string path = section.key() + "." + entry.key();
       const std::string value = entry.value().is_string() ? entry.value().get<std::string>() : json_text(entry.value());
       const Json source = object.value("sources", Json::object()).value(path, Json(""));
-      figures.push_back({path, value.size() > 60 ? fmt::format("{} entries: see --json", entry.value().size()) : printable(value),
-                         printable(source.get<std::string>())});
+      figures.push_back(
+          {path, value.size() > 60 ? fmt::format("{} entries: see --json", entry.value().size()) : printable(value),
+           printable(source.get<std::string>())});
     }
   }
   return fmt::format("{}{}\n{} nodes, {} cores, {} peak, bisection {} each way\n\n{}", printable(platform.name),
                      platform.description.empty() ? "" : ": " + printable(platform.description), count_text(nodes),
                      count_text(nodes * platform.node.cores),
                      quantity_text(nodes * platform.node.cores * platform.node.core_speed, Dimension::speed),
-                     quantity_text(bisection_bandwidth(platform.network), Dimension::bandwidth), table_text(figures, "l"));
+                     quantity_text(bisection_bandwidth(platform.network), Dimension::bandwidth),
+                     table_text(figures, "l"));
 }
 
 class Describe final : public Command {
  public:
   Options options() override {
-    return {{"NAME", "", "A schedule, a platform or its file, an example, or the word scenario or platform for their keys", &name_, true},
-            {"--json", "", "Print a platform as JSON, with all that it extends", &is_json_}};
+    return {
+        {"NAME", "", "A schedule, a platform or its file, an example, or the word scenario or platform for their keys",
+         &name_, true},
+        {"--json", "", "Print a platform as JSON, with all that it extends", &is_json_}};
   }
 
   Status run() override {
@@ -134,11 +142,16 @@ class Init final : public Command {
 
 class Schema final : public Command {
  public:
-  Options options() override { return {{"WHAT", "", "scenario or platform", &what_}, output_option(output_, "Where to write it")}; }
+  Options options() override {
+    return {{"WHAT", "", "scenario or platform", &what_}, output_option(output_, "Where to write it")};
+  }
 
   Status run() override {
     check_output(output_, {});
-    deliver(output_, json_text(choose(what_, "schema", {"scenario", "platform"}) == 0 ? scenario_schema() : platform_schema(), 2) + "\n");
+    deliver(
+        output_,
+        json_text(choose(what_, "schema", {"scenario", "platform"}) == 0 ? scenario_schema() : platform_schema(), 2) +
+            "\n");
     return done;
   }
 

@@ -21,20 +21,27 @@ std::unique_ptr<Command> make_map();
 const std::vector<CommandKind>& command_kinds() {
   static const std::vector<CommandKind> kinds{
       {"run", "Simulate one scenario", "run gkv-k --set schedule.overlap=partial --timeline", make_run},
-      {"sweep", "Simulate it over a range of settings", "sweep gkv-k --vary job.nodes=2048..16384*2 --vary schedule.overlap=none,integrated", make_sweep},
-      {"explain", "Say why it is slow: the critical path, what faster parts would gain, and the bounds", "explain gkv-fx10", make_explain},
+      {"sweep", "Simulate it over a range of settings",
+       "sweep gkv-k --vary job.nodes=2048..16384*2 --vary schedule.overlap=none,integrated", make_sweep},
+      {"explain", "Say why it is slow: the critical path, what faster parts would gain, and the bounds",
+       "explain gkv-fx10", make_explain},
       {"advise", "Search for a faster way to run it on the same nodes", "advise fft-k", make_advise},
-      {"compare", "Set two scenarios or saved results side by side, and fail on a slowdown", "compare old.json new.json --max-slowdown 2%", make_compare},
+      {"compare", "Set two scenarios or saved results side by side, and fail on a slowdown",
+       "compare old.json new.json --max-slowdown 2%", make_compare},
       {"report", "Write a run or a sweep as one HTML page", "report gkv-fx10 -o gkv.html", make_report},
-      {"fit", "Fit a scenario's parameters to measured times", "fit mine.json times.csv --free schedule.efficiency -o fitted.json", make_fit},
-      {"calibrate", "Make a platform from OSU or Intel MPI Benchmarks output", "calibrate --base fat-tree latency.txt bw.txt alltoall.txt@64/2 -o ours.json", make_calibrate},
+      {"fit", "Fit a scenario's parameters to measured times",
+       "fit mine.json times.csv --free schedule.efficiency -o fitted.json", make_fit},
+      {"calibrate", "Make a platform from OSU or Intel MPI Benchmarks output",
+       "calibrate --base fat-tree latency.txt bw.txt alltoall.txt@64/2 -o ours.json", make_calibrate},
       {"validate", "Predict the published measurements, and check the gates", "validate fugaku", make_validate},
       {"init", "Write a commented scenario to start from", "init mine.json --from cg", make_init},
       {"list", "List the bundled platforms, schedules and examples", "list platforms", make_list},
       {"describe", "Show a schedule's keys, or a platform as resolved", "describe stencil", make_describe},
       {"schema", "Print a JSON Schema for editors", "schema scenario -o scenario.schema.json", make_schema},
-      {"emit", "Write a schedule as an editable graph, Graphviz or GOAL", "emit halo-thread-fx10 --format dot", make_emit},
-      {"map", "Write a scenario's placement as a rank-map file", "map gkv-k --format fujitsu -o rankmap.txt", make_map}};
+      {"emit", "Write a schedule as an editable graph, Graphviz or GOAL", "emit halo-thread-fx10 --format dot",
+       make_emit},
+      {"map", "Write a scenario's placement as a rank-map file", "map gkv-k --format fujitsu -o rankmap.txt",
+       make_map}};
   return kinds;
 }
 

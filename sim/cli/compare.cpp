@@ -12,9 +12,13 @@ constexpr double rounding = 1e-6;
 class Compare final : public Command {
  public:
   Options options() override {
-    return Options{{"OLD", "", "A scenario, or a result saved by run --json", &old_, true}, {"NEW", "", "The same", &new_, true},
-                   {"--max-slowdown", "PERCENT", "Exit with status 3 if NEW's step is slower by more, as in 2%", &limit_},
-                   {"--seeds", "N", "Noise seeds for each scenario", &seeds_}, set_option(settings_), json_option(is_json_)} +
+    return Options{
+               {"OLD", "", "A scenario, or a result saved by run --json", &old_, true},
+               {"NEW", "", "The same", &new_, true},
+               {"--max-slowdown", "PERCENT", "Exit with status 3 if NEW's step is slower by more, as in 2%", &limit_},
+               {"--seeds", "N", "Noise seeds for each scenario", &seeds_},
+               set_option(settings_),
+               json_option(is_json_)} +
            workers_.options();
   }
 
@@ -32,13 +36,14 @@ class Compare final : public Command {
     Table table{{"", "old", "new", "change"}};
     for (const Json& row : comparison["rows"]) {
       const auto cell = [&](const char* key, auto text) { return row[key].is_null() ? "" : text(row[key]); };
-      table.push_back({(table.size() > 1 ? "  " : "") + printable(row["name"].get<std::string>()), cell("old_s", time_text),
-                       cell("new_s", time_text), cell("change", change_text)});
+      table.push_back({(table.size() > 1 ? "  " : "") + printable(row["name"].get<std::string>()),
+                       cell("old_s", time_text), cell("new_s", time_text), cell("change", change_text)});
     }
     print(table_text(table, "lr"));
     print_notes(comparison["notes"]);
     if (!limit_.empty()) {
-      print(fmt::format("{}: the step changes by {}, and the limit is {}.\n", passes ? "Pass" : "FAIL", change_text(comparison["slowdown"]), limit_));
+      print(fmt::format("{}: the step changes by {}, and the limit is {}.\n", passes ? "Pass" : "FAIL",
+                        change_text(comparison["slowdown"]), limit_));
     }
     return passes ? done : check_failed;
   }

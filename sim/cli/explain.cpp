@@ -13,12 +13,14 @@ std::string explanation_text(const Json& answer) {
   Table path{{"Critical path", "per step", "share", ""}};
   for (const Json& row : answer["critical_path"]) {
     if (path.size() > most_stages) break;
-    path.push_back({"  " + printable(row["stage"].get<std::string>()), time_text(row["time_per_step_s"]), percent_text(row["share"]), row["kind"]});
+    path.push_back({"  " + printable(row["stage"].get<std::string>()), time_text(row["time_per_step_s"]),
+                    percent_text(row["share"]), row["kind"]});
   }
   const auto gain = [&](double time) { return time > 0 ? fmt::format("{:.2f}", step / time) : ""; };
   Table what_if{{"What if", "per step", "gain"}};
   for (const Json& row : answer["what_if"]) {
-    what_if.push_back({"  " + row["change"].get<std::string>(), time_text(row["time_per_step_s"]), gain(row["time_per_step_s"])});
+    what_if.push_back(
+        {"  " + row["change"].get<std::string>(), time_text(row["time_per_step_s"]), gain(row["time_per_step_s"])});
   }
   const Json& bounds = answer["bounds"];
   Table overlap{{"Perfect overlap", "per step", "gain"}};
@@ -28,8 +30,9 @@ std::string explanation_text(const Json& answer) {
     if (bounds.contains(key)) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
   }
   return fmt::format("{}\nA step takes {}. Alone, its compute takes C = {} and its communication T = {}.\n\n{}\n{}\n{}",
-                     heading_text(answer["result"]), time_text(step), time_text(bounds["compute_s"]), time_text(bounds["communication_s"]),
-                     table_text(path, "lrrl"), table_text(what_if, "lr"), table_text(overlap, "lr"));
+                     heading_text(answer["result"]), time_text(step), time_text(bounds["compute_s"]),
+                     time_text(bounds["communication_s"]), table_text(path, "lrrl"), table_text(what_if, "lr"),
+                     table_text(overlap, "lr"));
 }
 
 class Explain final : public Command {

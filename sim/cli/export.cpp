@@ -12,12 +12,14 @@ namespace {
 class Emit final : public Command {
  public:
   Options options() override {
-    return scenario_.options() + Options{{"--format", "FORMAT", "graph, dot or goal", &format_}, output_option(output_, "Where to write it")};
+    return scenario_.options() +
+           Options{{"--format", "FORMAT", "graph, dot or goal", &format_}, output_option(output_, "Where to write it")};
   }
 
   Status run() override {
     enum Format { graph, dot, goal };
-    const Format format = Value(Json(format_), "--format").choice<Format>({{"graph", graph}, {"dot", dot}, {"graphviz", dot}, {"goal", goal}});
+    const Format format = Value(Json(format_), "--format")
+                              .choice<Format>({{"graph", graph}, {"dot", dot}, {"graphviz", dot}, {"goal", goal}});
     scenario_.check_output_file(output_);
     if (format == graph) {
       deliver(output_, scenario_text(emit_scenario(scenario_.load()), folder_of(output_)));
@@ -47,7 +49,8 @@ class Map final : public Command {
     scenario_.check_output_file(output_, {hosts_});
     const Simulation simulation = prepare(scenario_.load());
     const std::filesystem::path hosts = hosts_.empty() ? simulation.job.mapping.hosts : std::filesystem::path(hosts_);
-    deliver(output_, write_rank_map(simulation.placement, format, hosts.empty() ? std::vector<std::string>() : read_hosts(hosts)));
+    deliver(output_, write_rank_map(simulation.placement, format,
+                                    hosts.empty() ? std::vector<std::string>() : read_hosts(hosts)));
     return done;
   }
 

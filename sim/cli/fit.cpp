@@ -14,31 +14,46 @@ std::string fit_text(const Fit& fit) {
   Table parameters{{"Parameter", "fitted", ""}};
   for (const Parameter& parameter : fit.parameters) {
     parameters.push_back({printable(parameter.path), parameter.value_text(4),
-                          parameter.is_determined() ? "+/- " + percent_text(parameter.spread)
-                                                    : "the data cannot determine it: measure a run that it matters to, or fix it"});
+                          parameter.is_determined()
+                              ? "+/- " + percent_text(parameter.spread)
+                              : "the data cannot determine it: measure a run that it matters to, or fix it"});
   }
   Table rows{{"Run", "quantity", "measured", "simulated", "error", ""}};
   std::array<double, 2> errors{};
   std::array<int, 2> counts{};
   for (const FitRow& row : fit.rows) {
-    rows.push_back({printable(joined(row.settings, " ")), printable(row.quantity), time_text(row.measured), time_text(row.simulated),
-                    change_text(error_of(row)), row.is_held_out ? "held out" : ""});
+    rows.push_back({printable(joined(row.settings, " ")), printable(row.quantity), time_text(row.measured),
+                    time_text(row.simulated), change_text(error_of(row)), row.is_held_out ? "held out" : ""});
     errors.at(row.is_held_out ? 1 : 0) += std::abs(error_of(row));
     ++counts.at(row.is_held_out ? 1 : 0);
   }
-  return fmt::format("{}{}\nMean error: {}{}.\n", fit.parameters.empty() ? "" : table_text(parameters, "lrl") + "\n", table_text(rows, "llrrrl"),
-                     percent_text(errors[0] / counts[0]), counts[1] > 0 ? " on the fitted rows, " + percent_text(errors[1] / counts[1]) + " on those held out" : "");
+  return fmt::format(
+      "{}{}\nMean error: {}{}.\n", fit.parameters.empty() ? "" : table_text(parameters, "lrl") + "\n",
+      table_text(rows, "llrrrl"), percent_text(errors[0] / counts[0]),
+      counts[1] > 0 ? " on the fitted rows, " + percent_text(errors[1] / counts[1]) + " on those held out" : "");
 }
 
 Json fit_json(const Fit& fit) {
-  Json json{{"parameters", Json::array()}, {"rows", Json::array()}, {"notes", fit.notes}, {"scenario", fit.scenario.document}};
+  Json json{{"parameters", Json::array()},
+            {"rows", Json::array()},
+            {"notes", fit.notes},
+            {"scenario", fit.scenario.document}};
   for (const Parameter& parameter : fit.parameters) {
-    json["parameters"].push_back({{"path", parameter.path}, {"value", parameter.value}, {"text", parameter.value_text(6)},
-                                  {"spread", parameter.spread}, {"determined", parameter.is_determined()}});
+    json["parameters"].push_back({{"path", parameter.path},
+                                  {"value", parameter.value},
+                                  {"text", parameter.value_text(6)},
+                                  {"spread", parameter.spread},
+                                  {"determined", parameter.is_determined()}});
   }
   for (const FitRow& row : fit.rows) {
-    json["rows"].push_back({{"settings", row.settings}, {"nodes", row.nodes}, {"cores", row.cores}, {"quantity", row.quantity}, {"measured_s", row.measured},
-                            {"simulated_s", row.simulated}, {"error", error_of(row)}, {"held_out", row.is_held_out}});
+    json["rows"].push_back({{"settings", row.settings},
+                            {"nodes", row.nodes},
+                            {"cores", row.cores},
+                            {"quantity", row.quantity},
+                            {"measured_s", row.measured},
+                            {"simulated_s", row.simulated},
+                            {"error", error_of(row)},
+                            {"held_out", row.is_held_out}});
   }
   return json;
 }
@@ -50,14 +65,16 @@ class FitCommand final : public Command {
            Options{{"MEASURED", "", "A CSV table: settings and times per step, a run a row", &table_, true},
                    {"--free", "PATH[=START]", "The parameters to fit. Without any, the table is only compared", &free_},
                    {"--holdout", "", "Fit on the smaller runs, and predict the largest", &holds_out_},
-                   output_option(output_, "The fitted scenario; by default NAME.fitted.json here"), json_option(is_json_)} +
+                   output_option(output_, "The fitted scenario; by default NAME.fitted.json here"),
+                   json_option(is_json_)} +
            workers_.options();
   }
 
   Status run() override {
     if (output_.empty() && !free_.empty()) output_ = unused_name();
     scenario_.check_output_file(output_, {table_});
-    const Fit fit = fit_scenario(scenario_.load(), parse_measurements(read_text_file(table_), table_), table_, free_, holds_out_, workers_.workers());
+    const Fit fit = fit_scenario(scenario_.load(), parse_measurements(read_text_file(table_), table_), table_, free_,
+                                 holds_out_, workers_.workers());
     workers_.bar.clear();
     if (!output_.empty()) write_file(output_, scenario_text(fit.scenario.document, folder_of(output_)));
     if (is_json_) {

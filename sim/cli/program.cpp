@@ -28,7 +28,8 @@ void add_option(CLI::App& app, const Option& option, Listeners& listeners) {
   } else if (const auto* texts = std::get_if<std::vector<std::string>*>(&option.target)) {
     added = app.add_option(option.names, **texts, option.help);
   } else {
-    added = app.add_option(option.names)->description(option.help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    added =
+        app.add_option(option.names)->description(option.help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     listeners[added] = std::get<Option::Listener>(option.target);
   }
   added->type_name(option.value_name)->required(option.is_required);
@@ -84,7 +85,8 @@ int run_program(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // So that a write past a quota fails, and is cleaned up.
   try {
     const int status = dispatch(argc, argv);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the result");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write the result");
     return status;
   } catch (const InputError& error) {
     return complain(error.what(), bad_input);

@@ -16,7 +16,8 @@ std::vector<int> fastest_points(const Json& rows) {
   std::vector<int> points(rows.size());
   std::iota(points.begin(), points.end(), 0);
   std::erase_if(points, [&](int point) { return rows[point].contains("reason"); });
-  std::stable_sort(points.begin(), points.end(), [&](int one, int other) { return rows[one]["time_per_step_s"] < rows[other]["time_per_step_s"]; });
+  std::stable_sort(points.begin(), points.end(),
+                   [&](int one, int other) { return rows[one]["time_per_step_s"] < rows[other]["time_per_step_s"]; });
   points.resize(std::min(points.size(), most_timelines));
   return points;
 }
@@ -24,7 +25,8 @@ std::vector<int> fastest_points(const Json& rows) {
 class Report final : public Command {
  public:
   Options options() override {
-    return scenario_.options() + sweep_.options() + Options{output_option(output_, "The page")} + trace_.options() + workers_.options();
+    return scenario_.options() + sweep_.options() + Options{output_option(output_, "The page")} + trace_.options() +
+           workers_.options();
   }
 
   Status run() override {
@@ -43,7 +45,8 @@ class Report final : public Command {
     content["runs"] = workers.run_all(std::ssize(shown), [&](int piece) {
       const Settings& point = points[shown[piece]];
       const Simulation simulation = prepare(sweep.at(point));
-      const Json result = simulate(simulation, {.method = workers.method, .recording = trace_.recording(simulation.schedule.graph)});
+      const Json result =
+          simulate(simulation, {.method = workers.method, .recording = trace_.recording(simulation.schedule.graph)});
       return Json{{"label", joined(point)}, {"summary", summary_text(result)}, {"timeline", result["timeline"]}};
     });
     workers_.bar.clear();

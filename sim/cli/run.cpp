@@ -15,7 +15,9 @@ class Run final : public Command {
            Options{json_option(is_json_),
                    {"--timeline", "", "Show what each thread does", &shows_timeline_},
                    {"--trace", "FILE", "Write that as a trace for Perfetto or Chrome", &trace_file_}} +
-           trace_.options() + Options{{"--link-use", "", "With --json on a torus: how busy every link is", &lists_links_}} + method_.options();
+           trace_.options() +
+           Options{{"--link-use", "", "With --json on a torus: how busy every link is", &lists_links_}} +
+           method_.options();
   }
 
   Status run() override {

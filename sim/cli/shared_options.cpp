@@ -19,12 +19,16 @@ Option output_option(std::string& target, const std::string& help, bool is_requi
 }
 
 Option set_option(Settings& target) {
-  return {"--set", "PATH=VALUE", "Change the scenario; null leaves a key out", [&target](const std::string& text) { target.push_back(text); }};
+  return {"--set", "PATH=VALUE", "Change the scenario; null leaves a key out",
+          [&target](const std::string& text) { target.push_back(text); }};
 }
 
 std::filesystem::path folder_of(const std::string& output) { return std::filesystem::path(output).parent_path(); }
 
-Options ScenarioOptions::options() { return {{"SCENARIO", "", "A JSON file, a bundled example, or - for standard input", &name, true}, set_option(settings)}; }
+Options ScenarioOptions::options() {
+  return {{"SCENARIO", "", "A JSON file, a bundled example, or - for standard input", &name, true},
+          set_option(settings)};
+}
 
 void ScenarioOptions::check_output_file(const std::string& output, std::vector<std::filesystem::path> inputs) const {
   if (output.empty()) return;
@@ -50,13 +54,16 @@ Options WorkerOptions::options() {
 }
 
 Workers WorkerOptions::workers() {
-  return {.count = jobs, .method = method.method(),
-          .on_progress = [this](int done, int all) { bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all)); }};
+  return {.count = jobs, .method = method.method(), .on_progress = [this](int done, int all) {
+            bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all));
+          }};
 }
 
 Options SweepOptions::options() {
-  return {{"--vary", "PATH=A,B,C", "An axis of the sweep. 1..4 counts up, and 16..1024*2 doubles", [this](const std::string& text) { axes.add(text); }},
-          {"--with", "PATH=A,B,C", "Values that move together with the --vary before", [this](const std::string& text) { axes.add_to_last(text); }},
+  return {{"--vary", "PATH=A,B,C", "An axis of the sweep. 1..4 counts up, and 16..1024*2 doubles",
+           [this](const std::string& text) { axes.add(text); }},
+          {"--with", "PATH=A,B,C", "Values that move together with the --vary before",
+           [this](const std::string& text) { axes.add_to_last(text); }},
           {"--seeds", "N", "Noise seeds for each point, whose mean and spread are shown", &seeds}};
 }
 
@@ -73,7 +80,8 @@ Recording TraceOptions::recording(const Graph& graph) const {
   }
   std::sort(chosen.begin(), chosen.end());
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
-  if (chosen.size() > limits::traced_ranks) refuse("--ranks: {} are past the limit of {}", chosen.size(), limits::traced_ranks);
+  if (chosen.size() > limits::traced_ranks)
+    refuse("--ranks: {} are past the limit of {}", chosen.size(), limits::traced_ranks);
   return {chosen, steps};
 }
 

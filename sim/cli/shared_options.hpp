@@ -55,7 +55,9 @@ struct SweepOptions {
   int seeds = 1;
 
   Options options();
-  Sweep sweep(const ScenarioOptions& scenario) const { return {load_scenario(scenario.name), scenario.settings, axes, seeds}; }
+  Sweep sweep(const ScenarioOptions& scenario) const {
+    return {load_scenario(scenario.name), scenario.settings, axes, seeds};
+  }
 };
 
 struct TraceOptions {

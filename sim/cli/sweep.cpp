@@ -9,8 +9,10 @@ class SweepCommand final : public Command {
   Options options() override {
     return scenario_.options() + sweep_.options() +
            Options{output_option(output_, "Also save it as CSV. The same command resumes an interrupted sweep"),
-                   {"--csv", "", "Print CSV with every column", &is_csv_}, json_option(is_json_),
-                   {"--point", "N", "For a sweep spread over machines: print only the N-th point's row, from 1, as JSON", &point_},
+                   {"--csv", "", "Print CSV with every column", &is_csv_},
+                   json_option(is_json_),
+                   {"--point", "N",
+                    "For a sweep spread over machines: print only the N-th point's row, from 1, as JSON", &point_},
                    {"--rows", "FILE", "Then finish it from a JSON list of all those rows", &rows_file_}} +
            workers_.options();
   }
@@ -39,7 +41,8 @@ class SweepCommand final : public Command {
       print(table_csv(full_table(result)));
     } else {
       const Table table = short_table(result);
-      std::string sides = std::string(result["varied"].size(), 'l').append(table[0].size() - result["varied"].size(), 'r');
+      std::string sides =
+          std::string(result["varied"].size(), 'l').append(table[0].size() - result["varied"].size(), 'r');
       if (table[0].back() == "remark") sides.back() = 'l';
       print(table_text(table, sides));
     }
@@ -49,7 +52,8 @@ class SweepCommand final : public Command {
  private:
   Json join_rows(const Sweep& sweep, std::size_t points) const try {
     const Json rows = Json::parse(read_text_file(rows_file_));
-    if (!rows.is_array() || rows.size() != points) refuse("{}: give a list of {} rows, one for each point", rows_file_, points);
+    if (!rows.is_array() || rows.size() != points)
+      refuse("{}: give a list of {} rows, one for each point", rows_file_, points);
     return with_ratios(sweep, rows);
   } catch (const Json::exception& error) {
     refuse("{}: these are not the rows that --point printed: {}", rows_file_, printable(error.what()));

@@ -29,7 +29,9 @@ int terminal_width() {
 }
 
 std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::string_view("_-.=/,").find(letter) != std::string_view::npos; };
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_-.=/,").find(letter) != std::string_view::npos;
+  };
   if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
   return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
 }

@@ -20,21 +20,26 @@ std::string markdown(const Table& table) {
 class Validate final : public Command {
  public:
   Options options() override {
-    return Options{{"EXPERIMENT", "", "Bundled names or files; by default all that are bundled", &names_}, json_option(is_json_),
+    return Options{{"EXPERIMENT", "", "Bundled names or files; by default all that are bundled", &names_},
+                   json_option(is_json_),
                    {"--markdown", "", "Print the table as Markdown", &is_markdown_}} +
            workers_.options();
   }
 
   Status run() override {
     std::vector<Experiment> experiments;
-    for (const std::string& name : names_.empty() ? bundled_names("validation") : names_) experiments.push_back(load_experiment(name));
+    for (const std::string& name : names_.empty() ? bundled_names("validation") : names_)
+      experiments.push_back(load_experiment(name));
     Json report{{"rows", Json::array()}, {"fitted", Json::array()}};
     for (const Experiment& experiment : experiments) validate(experiment, workers_.workers(), report);
     workers_.bar.clear();
     const Table table = validation_table(report);
-    is_json_ ? print_json(report) : print((is_markdown_ ? markdown(table) : table_text(table, "lllrrrrl")) + "\n" + validation_summary(report));
+    is_json_
+        ? print_json(report)
+        : print((is_markdown_ ? markdown(table) : table_text(table, "lllrrrrl")) + "\n" + validation_summary(report));
     const Json& rows = report["rows"];
-    return std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row["ci"] == true; }) ? done : check_failed;
+    return std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row["ci"] == true; }) ? done
+                                                                                                    : check_failed;
   }
 
  private:

@@ -50,12 +50,12 @@ struct Cost {
 /// One thing that a rank does in a step. Peers are symbolic, so one task serves every rank of its program.
 struct Task {
   Op op = Op::compute;
-  int name = none;           ///< In Graph::names. It also keys the task's noise.
-  int stage = none;          ///< In Graph::stages: the row of the report that it counts toward.
-  std::vector<int> after{};  ///< Positions in the same program.
+  int name = none;                 ///< In Graph::names. It also keys the task's noise.
+  int stage = none;                ///< In Graph::stages: the row of the report that it counts toward.
+  std::vector<int> after{};        ///< Positions in the same program.
   std::vector<int> after_start{};  ///< These need only have started.
   int thread = 0;  ///< Which thread runs a call or a `master` task: 0 is the master, and `none` needs no thread.
-  int every = 1;             ///< It runs in the steps where step % every == phase.
+  int every = 1;   ///< It runs in the steps where step % every == phase.
   int phase = 0;
 
   // compute

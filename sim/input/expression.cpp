@@ -1,13 +1,13 @@
 #include "input/expression.hpp"
 
+#include <muParser.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
-
-#include <muParser.h>
 
 #include "base/limits.hpp"
 
@@ -31,16 +31,20 @@ std::string unit_text(const Powers& powers) {
   std::vector<std::string> factors;
   for (std::size_t base = 0; base < powers.size(); ++base) {
     if (powers.at(base) == 0) continue;
-    factors.push_back(powers.at(base) == 1 ? base_units.at(base) : fmt::format("{}^{:g}", base_units.at(base), powers.at(base)));
+    factors.push_back(powers.at(base) == 1 ? base_units.at(base)
+                                           : fmt::format("{}^{:g}", base_units.at(base), powers.at(base)));
   }
   return factors.empty() ? "no unit" : "the unit " + joined(factors, " ");
 }
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_letter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0 || letter == '_' || (letter & 0x80) != 0; }
+bool is_letter(char letter) {
+  return std::isalpha(static_cast<unsigned char>(letter)) != 0 || letter == '_' || (letter & 0x80) != 0;
+}
 
 std::string_view take_word(std::string_view& text) {
-  const auto* end = std::find_if(text.begin(), text.end(), [](char letter) { return !is_letter(letter) && !is_digit(letter); });
+  const auto* end =
+      std::find_if(text.begin(), text.end(), [](char letter) { return !is_letter(letter) && !is_digit(letter); });
   const std::string_view word(text.begin(), end);
   text.remove_prefix(word.size());
   return word;
@@ -110,7 +114,8 @@ struct Scope::State {
   }
 
   void load(std::string_view text) {
-    if (text.size() > longest_expression) refuse("the expression is past the limit of {} characters", longest_expression);
+    if (text.size() > longest_expression)
+      refuse("the expression is past the limit of {} characters", longest_expression);
     std::string plain;
     std::vector<Variable*> used;
     while (!text.empty()) {
@@ -121,7 +126,8 @@ struct Scope::State {
         if (!trimmed(text).starts_with('(')) used.push_back(&resolve(name));
         plain += name;
       } else {
-        const bool compares = text.size() > 1 && text[1] == '=' && std::string_view("<>!=").find(text.front()) != text.npos;
+        const bool compares =
+            text.size() > 1 && text[1] == '=' && std::string_view("<>!=").find(text.front()) != text.npos;
         if (text.front() == '=' && !compares) refuse("write == to compare");
         plain += text.substr(0, compares ? 2 : 1);
         text.remove_prefix(compares ? 2 : 1);
@@ -133,7 +139,8 @@ struct Scope::State {
   }
 
   double power_of(std::size_t base, double value) {
-    for (Variable* entry : with_units) entry->live = entry->amount.value * std::exp2(probe_bits * entry->amount.powers.at(base));
+    for (Variable* entry : with_units)
+      entry->live = entry->amount.value * std::exp2(probe_bits * entry->amount.powers.at(base));
     const double power = std::log2(parser.Eval() / value) / probe_bits;
     for (Variable* entry : with_units) entry->live = entry->amount.value;
     const double twelfths = std::round(power * 12);
@@ -149,7 +156,8 @@ struct Scope::State {
       if (!std::isfinite(result.value)) refuse("it has no finite value");
       for (std::size_t base = 0; base < result.powers.size() && !with_units.empty(); ++base) {
         // Zero is zero in any unit, so it takes that of the first quantity in it.
-        result.powers.at(base) = result.value == 0 ? with_units.front()->amount.powers.at(base) : power_of(base, result.value);
+        result.powers.at(base) =
+            result.value == 0 ? with_units.front()->amount.powers.at(base) : power_of(base, result.value);
       }
       return result;
     } catch (const mu::ParserError& error) {
@@ -162,11 +170,16 @@ struct Scope::State {
 
 Scope::Scope() : state_(std::make_unique<State>()) {
   mu::Parser& parser = state_->parser;
-  parser.DefineFun("ceil", +[](double number) { return std::ceil(number - 1e-12 * std::abs(number)); });
-  parser.DefineFun("floor", +[](double number) { return std::floor(number + 1e-12 * std::abs(number)); });
-  parser.DefineFun("round", +[](double number) { return std::round(number); });
-  parser.DefineFun("cbrt", +[](double number) { return std::cbrt(number); });
-  parser.DefineFun("mod", +[](double number, double period) { return number - period * std::floor(number / period); });
+  parser.DefineFun(
+      "ceil", +[](double number) { return std::ceil(number - 1e-12 * std::abs(number)); });
+  parser.DefineFun(
+      "floor", +[](double number) { return std::floor(number + 1e-12 * std::abs(number)); });
+  parser.DefineFun(
+      "round", +[](double number) { return std::round(number); });
+  parser.DefineFun(
+      "cbrt", +[](double number) { return std::cbrt(number); });
+  parser.DefineFun(
+      "mod", +[](double number, double period) { return number - period * std::floor(number / period); });
 }
 
 Scope::~Scope() = default;
@@ -204,16 +217,19 @@ double Scope::quantity(const Value& value, Dimension dimension) {
                dimension_name(dimension), example_quantity(dimension));
   }
   if (result.value < 0) value.fail(R"("{}" is negative: it must be 0 or more)", printable(text));
-  if (result.value > limits::largest_quantity) value.fail(R"("{}" is past the limit of {:g})", printable(text), limits::largest_quantity);
+  if (result.value > limits::largest_quantity)
+    value.fail(R"("{}" is past the limit of {:g})", printable(text), limits::largest_quantity);
   return result.value < limits::smallest_quantity ? 0 : result.value;
 }
 
 double Scope::number(const Value& value, double least, double most) {
   if (!value.is_text() || value.text().ends_with('%')) return value.number(least, most);
   const Amount result = amount(value);
-  if (result.powers != Powers{}) value.fail(R"("{}" has {}, but a plain number is needed)", printable(value.text()), unit_text(result.powers));
+  if (result.powers != Powers{})
+    value.fail(R"("{}" has {}, but a plain number is needed)", printable(value.text()), unit_text(result.powers));
   if (result.value < least || result.value > most) {
-    value.fail(R"("{}" is {:.10g}, past the limits of {:.10g} and {:.10g})", printable(value.text()), result.value, least, most);
+    value.fail(R"("{}" is {:.10g}, past the limits of {:.10g} and {:.10g})", printable(value.text()), result.value,
+               least, most);
   }
   return result.value;
 }
@@ -222,7 +238,8 @@ int Scope::count(const Value& value, int least, int most) {
   if (!value.is_text()) return value.count(least, most);
   const double result = number(value, least - 1e-6, most + 1e-6);
   if (std::abs(result - std::round(result)) > 1e-6) {
-    value.fail(R"("{}" is {:.10g}, but a whole number is needed: use ceil() or floor())", printable(value.text()), result);
+    value.fail(R"("{}" is {:.10g}, but a whole number is needed: use ceil() or floor())", printable(value.text()),
+               result);
   }
   return static_cast<int>(std::lround(result));
 }

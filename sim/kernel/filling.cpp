@@ -24,7 +24,8 @@ class Filling {
       }
       levels_.emplace_back(room.left / room.weight, constraint);
     }
-    for (int variable = 0; variable < std::ssize(rates); ++variable) levels_.emplace_back(problem.bounds[variable], ~variable);
+    for (int variable = 0; variable < std::ssize(rates); ++variable)
+      levels_.emplace_back(problem.bounds[variable], ~variable);
     std::make_heap(levels_.begin(), levels_.end(), std::greater<>());
   }
 

@@ -10,9 +10,12 @@ namespace {
 /// Dates this close, relative to the clock, differ by rounding alone. Taking them as one keeps alike ranks in step.
 constexpr double same_instant = 1e-12;
 
-// A batch lasts at most these shares of its flows' mean duration, and of any one's.
-constexpr double mean_patience = 0.05;
-constexpr double own_patience = 0.25;
+// A batch lasts at most these shares of its flows' geometric mean duration, and of any one's.
+constexpr double mean_patience = 0.01;
+constexpr double own_patience = 0.05;
+
+/// Fewer flows are cheap to solve at every change, and too few for the errors of batches to average out.
+constexpr int many_flows = 256;
 
 constexpr std::uint32_t flow_alarm = 255;
 constexpr double never = std::numeric_limits<double>::infinity();
@@ -21,11 +24,14 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 void Kernel::Batch::add(double now, double duration) {
   if (changes++ == 0) start = now;
-  durations += duration;
+  delays += now - start;
+  log_durations += std::log(duration);
   latest = std::min(latest, now + own_patience * duration);
 }
 
-double Kernel::Batch::due() const { return changes == 0 ? never : std::min(latest, start + mean_patience * durations / changes); }
+double Kernel::Batch::due() const {
+  return changes == 0 ? never : std::min(latest, start + mean_patience * std::exp(log_durations / changes));
+}
 
 void Kernel::start_timer(double delay, Token token) { queue_.push(std::max(served_, now_ + delay), token); }
 
@@ -67,10 +73,17 @@ void Kernel::share_out() {
       batch_.add(now_, progress.left / sharing_.even_share(flow));
     }
     newcomers_.clear();
-    if (!sharing_.is_balanced() && batch_.changes > 0 && batch_.due() > horizon_) return;
+    if (!sharing_.is_balanced() && sharing_.flow_count() >= many_flows && batch_.changes > 0 && batch_.due() > horizon_)
+      return;
   }
+  solve_batch();
+}
+
+void Kernel::solve_batch() {
   const bool has_waited = batch_.changes > 0 && batch_.start < now_;
-  for (const int flow : sharing_.rebalance(has_waited)) reschedule(flow, has_waited ? (batch_.start + now_) / 2 : now_);
+  has_batched_ = has_batched_ || has_waited;
+  for (const int flow : sharing_.rebalance(has_waited))
+    reschedule(flow, has_waited ? batch_.start + batch_.delays / batch_.changes : now_);
   batch_ = {};
 }
 
@@ -96,6 +109,9 @@ void Kernel::set_alarm(int flow) {
 
 void Kernel::on_alarm(int flow, double date) {
   Progress& progress = progress_[flow];
+  if (progress.alarm != date) return;
+  // A short flow must not slip through at a rate that the waiting changes would have cut.
+  if (batch_.changes > 0 && now_ - batch_.start > own_patience * (now_ - progress.began)) solve_batch();
   if (progress.alarm != date) return;
   if (progress.end > horizon_) {
     set_alarm(flow);

@@ -41,9 +41,9 @@ class Kernel final : private Timeline {
   double cancel_flow(int flow);
 
   /// From now on, a change to the flows may wait for others, by a small share of its flow's duration, and the new
-  /// rates then count from the middle of that wait.
+  /// rates then count from the mean date of those changes.
   void start_batching() { is_batching_ = true; }
-  bool is_batching() const { return is_batching_; }
+  bool has_batched() const { return has_batched_; }
   const Sharing& sharing() const { return sharing_; }
 
   /// Calls `on_instant_end` at time 0, and goes on until nothing is left.
@@ -64,7 +64,8 @@ class Kernel final : private Timeline {
   struct Batch {
     double start = 0;
     double changes = 0;
-    double durations = 0;  ///< Of their flows, summed.
+    double delays = 0;         ///< Of the changes after the start, summed.
+    double log_durations = 0;  ///< Of their flows, summed.
     double latest = std::numeric_limits<double>::infinity();
 
     void add(double now, double duration);
@@ -74,6 +75,7 @@ class Kernel final : private Timeline {
   double next_date() override;
   void advance_to(double now) override;
   void share_out();
+  void solve_batch();
   void reschedule(int flow, double from);
   void set_alarm(int flow);
   void on_alarm(int flow, double date);
@@ -89,6 +91,7 @@ class Kernel final : private Timeline {
   double served_ = 0;
 
   bool is_batching_ = false;
+  bool has_batched_ = false;
   std::vector<int> newcomers_;
   Batch batch_;
 };

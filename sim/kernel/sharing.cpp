@@ -15,6 +15,8 @@ constexpr int patient_tries = 4;
 /// A region of more flows than these, and one in so many of all, that must grow takes in all that it is joined to.
 constexpr std::size_t few_flows = 64;
 constexpr std::size_t large_share = 4;
+/// So does, from the start, a batch that unsettles one in so many.
+constexpr std::size_t large_batch = 64;
 
 bool exceeds(double one, double other) { return one > other * (1 + tolerance); }
 
@@ -44,6 +46,7 @@ int Sharing::add_flow(std::span<const Use> uses, double bound) {
   flow.uses.clear();
   flow.uses.reserve(uses.size());
   for (const Use& use : uses) {
+    resources_[use.resource].weight += use.weight;
     auto& users = resources_[use.resource].users;
     users.push_back({id, static_cast<int>(flow.uses.size()), use.weight});
     flow.uses.push_back({use.resource, static_cast<int>(users.size()) - 1, use.weight});
@@ -62,9 +65,10 @@ void Sharing::remove_flow(int id) {
     if (moved.flow != id) flows_[moved.flow].uses[moved.seat].user = use.user;
     users.pop_back();
     if (users.empty()) {
-      resource.load = resource.top_rate = 0;
+      resource.weight = resource.load = resource.top_rate = 0;
       continue;
     }
+    resource.weight -= use.weight;
     if (resource.is_full()) relieved_.push_back(use.resource);
     resource.load -= use.weight * flow.rate;
   }
@@ -78,7 +82,7 @@ double Sharing::even_share(int id) const {
   double share = flows_[id].bound;
   for (const Seat& use : flows_[id].uses) {
     const Resource& resource = resources_[use.resource];
-    share = std::min(share, resource.capacity / (use.weight * static_cast<double>(resource.users.size())));
+    share = std::min(share, resource.capacity / resource.weight);
   }
   return share;
 }
@@ -154,6 +158,8 @@ void Sharing::settle_around(std::span<const int> flows) {
   for (const int flow : flows) {
     if (flows_[flow].is_unsettled) enlist(flow);
   }
+  if (region_.size() > few_flows && region_.size() * large_batch > static_cast<std::size_t>(flows_.in_use()))
+    enlist_component();
   for (int tries = 1; opened_ < region_.size(); ++tries) {
     open_new_resources();
     solve_region();
@@ -208,18 +214,17 @@ void Sharing::open_new_resources() {
 /// Where a resource cannot serve all that is asked of it: the unsettled, and those who must make room for newcomers.
 void Sharing::enlist_rivals(const Resource& resource) {
   double demand = 0;
-  double weight = 0;
   bool has_newcomer = false;
   for (const User& user : resource.users) {
     const Flow& flow = flows_[user.flow];
     demand += user.weight * (flow.is_unsettled || flow.place >= 0 ? flow.bound : flow.rate);
-    weight += user.weight;
     has_newcomer = has_newcomer || flow.rate == 0;
   }
   if (!exceeds(demand, resource.capacity)) return;
   for (const User& user : resource.users) {
     const Flow& flow = flows_[user.flow];
-    if (flow.is_unsettled || (has_newcomer && exceeds(flow.rate, resource.capacity / weight))) enlist(user.flow);
+    if (flow.is_unsettled || (has_newcomer && exceeds(flow.rate, resource.capacity / resource.weight)))
+      enlist(user.flow);
   }
 }
 

@@ -34,9 +34,10 @@ class Sharing {
   /// `as_batch` suits many changes that are close together.
   std::span<const int> rebalance(bool as_batch);
 
+  int flow_count() const { return flows_.in_use(); }
   bool is_balanced() const { return added_.empty() && unsettled_.empty() && relieved_.empty(); }
 
-  /// What the flow would get if each of its resources were shared evenly: a guess at its fair rate.
+  /// What the flow would get if each of its resources were shared evenly. Its fair rate is no lower.
   double even_share(int flow) const;
 
   /// How many uses have been added, and how many have been solved for.
@@ -62,6 +63,7 @@ class Sharing {
   struct Resource {
     double peak = 0;
     double capacity = 0;
+    double weight = 0;  ///< Of all its users.
     double load = 0;
     double top_rate = 0;  ///< Of its users. Kept true only while the resource is full.
     std::uint64_t visit = 0;

@@ -69,7 +69,8 @@ void MaxMinSolver::solve_with_simgrid(const FairShares& problem, std::span<doubl
     state.system->update_constraint_bound(state.constraints[index], problem.capacities[index] * scale);
     for (const auto& [id, weight] : problem.terms_of(index)) {
       lmm::Variable*& variable = state.variables[id];
-      if (variable == nullptr) variable = state.system->variable_new(&state.probe, 1, problem.bounds[id], state.degrees[id]);
+      if (variable == nullptr)
+        variable = state.system->variable_new(&state.probe, 1, problem.bounds[id], state.degrees[id]);
       state.system->expand(state.constraints[index], variable, weight * scale, false);
     }
   }

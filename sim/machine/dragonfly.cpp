@@ -25,7 +25,8 @@ class Dragonfly final : public Topology {
     add_kind({"global link", network.global_bandwidth, group_span_, is_adaptive_ ? groups_ : groups_ * global_links_,
               is_adaptive_ ? global_links_ : 1});
     for (int axis = 0; axis < routers_.axes(); ++axis) {
-      add_kind({fmt::format("local link, axis {}", axis), network.local_bandwidth[axis], router_span_, routers_.extent(axis)});
+      add_kind({fmt::format("local link, axis {}", axis), network.local_bandwidth[axis], router_span_,
+                routers_.extent(axis)});
     }
   }
 

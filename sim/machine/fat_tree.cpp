@@ -39,7 +39,8 @@ class FatTree final : public Topology {
     int hops = 0;
     for (int kind = 0; kind < std::ssize(kinds()); kind += 2) {
       const int span = kinds()[kind].span;
-      if (std::min(from.front().node, to.front().node) / span == std::max(from.back().node, to.back().node) / span) break;
+      if (std::min(from.front().node, to.front().node) / span == std::max(from.back().node, to.back().node) / span)
+        break;
       load_level(kind, gather(from, span), to, sink);
       hops += 2;
     }

@@ -15,7 +15,8 @@ int read_axis(const Value& value) {
 
 void declare_permutation(Form& form, Permutation& step) {
   form.choice("kind", step.kind, permutation_names, "The operation").required();
-  form.custom("axis", "axis", "The coordinate that is shifted", [&](const Value& value) { step.axis = read_axis(value); })
+  form.custom("axis", "axis", "The coordinate that is shifted",
+              [&](const Value& value) { step.axis = read_axis(value); })
       .otherwise("0");
   form.custom("along", "axis", "The coordinate that sets the shift",
               [&](const Value& value) { step.along = read_axis(value); })
@@ -50,8 +51,7 @@ void declare_mapping(Form& form, Mapping& mapping) {
   form.custom("permute", "list", "tilt, zigzag and zorder steps, applied in turn",
               [&mapping](const Value& value) { read_permutations(value, mapping); });
   form.count("seed", mapping.seed, 0, largest_seed, "random: the seed");
-  form.custom("file", "path", "file: a rank map",
-              [&mapping](const Value& value) { mapping.file = value.text(); });
+  form.custom("file", "path", "file: a rank map", [&mapping](const Value& value) { mapping.file = value.text(); });
   form.choice("format", mapping.format, map_format_names, "file: its format").otherwise("none");
   form.custom("hosts", "path", "file, slurm: the job's host names in the machine's order, one a line",
               [&mapping](const Value& value) { mapping.hosts = value.text(); })
@@ -62,7 +62,7 @@ void declare_mapping(Form& form, Mapping& mapping) {
 void check_mapping_keys(const Value& object, const Mapping& mapping) {
   using enum MappingKind;
   const std::vector<std::pair<std::string, std::vector<MappingKind>>> owners{
-      {"box", {tile}},   {"tile_order", {tile}}, {"order", {order, tile}}, {"permute", {linear, order, tile}},
+      {"box", {tile}},    {"tile_order", {tile}}, {"order", {order, tile}}, {"permute", {linear, order, tile}},
       {"seed", {random}}, {"file", {file}},       {"format", {file}},       {"hosts", {file}}};
   for (const auto& [key, kinds] : owners) {
     if (!object.find(key) || std::find(kinds.begin(), kinds.end(), mapping.kind) != kinds.end()) continue;

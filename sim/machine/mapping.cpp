@@ -80,7 +80,8 @@ void permute(std::vector<int>& points, const Grid& box, const Permutation& step)
   for (int& point : points) {
     const std::int64_t place = box.coordinate(point, step.along);
     const std::int64_t wave = step.stride - std::abs(place % (2 * step.stride) - step.stride);
-    const std::int64_t shift = step.kind == Permutation::Kind::tilt ? step.slope * place : step.slope * wave / step.stride;
+    const std::int64_t shift =
+        step.kind == Permutation::Kind::tilt ? step.slope * place : step.slope * wave / step.stride;
     point = box.neighbour(point, step.axis, static_cast<int>(shift % box.extent(step.axis)));
   }
 }
@@ -89,7 +90,8 @@ void permute(std::vector<int>& points, const Grid& box, const Permutation& step)
 std::vector<int> embed(std::vector<int> points, const Grid& inner, const Shape& scale, const Grid& outer) {
   for (int& point : points) {
     int moved = 0;
-    for (int axis = 0; axis < inner.axes(); ++axis) moved += inner.coordinate(point, axis) * scale[axis] * outer.stride(axis);
+    for (int axis = 0; axis < inner.axes(); ++axis)
+      moved += inner.coordinate(point, axis) * scale[axis] * outer.stride(axis);
     point = moved;
   }
   return points;

@@ -38,9 +38,10 @@ int count_nodes(const Platform& platform, const Job& job, int ranks) {
         job.nodes, ranks, needed, job.ranks_per_node);
   }
   if (needed > node_count(platform.network)) {
-    refuse("the job needs {} nodes ({} ranks at {} a node), but the platform has {:.0f}: use fewer ranks, a higher "
-           "job.ranks_per_node, or a larger platform.network",
-           needed, ranks, job.ranks_per_node, node_count(platform.network));
+    refuse(
+        "the job needs {} nodes ({} ranks at {} a node), but the platform has {:.0f}: use fewer ranks, a higher "
+        "job.ranks_per_node, or a larger platform.network",
+        needed, ranks, job.ranks_per_node, node_count(platform.network));
   }
   return needed;
 }
@@ -75,8 +76,8 @@ Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) 
                       {}};
   const std::vector<bool>& is_hole = placement.allocation.is_hole;
   if (const auto free = std::count(is_hole.begin(), is_hole.end(), false); free < job.nodes) {
-    refuse("job.holes: they leave {} nodes of the block {}, but the job needs {}: enlarge job.shape, or have fewer", free,
-           shape_text(layout.block), job.nodes);
+    refuse("job.holes: they leave {} nodes of the block {}, but the job needs {}: enlarge job.shape, or have fewer",
+           free, shape_text(layout.block), job.nodes);
   }
   placement.node_of = layout.mapping.kind == MappingKind::file ? read_rank_map(layout.mapping, placement.allocation)
                                                                : map_ranks(layout.mapping, placement.allocation);

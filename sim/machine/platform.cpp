@@ -26,7 +26,8 @@ void check_topology_keys(const Value& network, TopologyKind chosen) {
     }
   }
   const std::string size_key = topology_keys(chosen).front();
-  if (!network.find(size_key)) network.fail(R"(add "{}", the size of the {})", size_key, name_of(chosen, topology_names));
+  if (!network.find(size_key))
+    network.fail(R"(add "{}", the size of the {})", size_key, name_of(chosen, topology_names));
 }
 
 void complete_torus(NetworkSpec& network, const Value& object) {
@@ -63,7 +64,8 @@ void complete_dragonfly(NetworkSpec& network, const Value& object) {
       1.0 * network.groups * network.groups * network.global_links > 16.0 * limits::nodes) {
     object.fail("the dragonfly has more links than the limit of {}", 16 * limits::nodes);
   }
-  if (network.local_bandwidth.size() > network.routers.size()) object.fail(R"("local_bandwidth" has more values than "routers")");
+  if (network.local_bandwidth.size() > network.routers.size())
+    object.fail(R"("local_bandwidth" has more values than "routers")");
   if (network.local_bandwidth.empty()) network.local_bandwidth = {network.link_bandwidth};
   network.local_bandwidth.resize(network.routers.size(), double{network.local_bandwidth.front()});
   if (network.global_bandwidth == 0) network.global_bandwidth = network.link_bandwidth;
@@ -90,7 +92,7 @@ std::vector<std::string> topology_keys(TopologyKind topology) {
       return {"down", "up"};
     case TopologyKind::dragonfly:
       return {"groups",          "routers",          "nodes_per_router", "global_links",
-              "local_bandwidth", "global_bandwidth", "detour_share", "gateways_by_group"};
+              "local_bandwidth", "global_bandwidth", "detour_share",     "gateways_by_group"};
     default:
       return {"nodes"};
   }

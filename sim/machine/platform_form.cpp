@@ -87,7 +87,8 @@ void read_size_ranges(const Value& list, MpiSpec& mpi) {
     form.quantity("extra_latency", range.extra_latency, time, "");
     form.rate("bandwidth", range.bandwidth, bandwidth, "");
     form.read(item);
-    if (!mpi.by_size.empty() && range.from <= mpi.by_size.back().from) item.fail("list the ranges in rising order of size");
+    if (!mpi.by_size.empty() && range.from <= mpi.by_size.back().from)
+      item.fail("list the ranges in rising order of size");
     mpi.by_size.push_back(range);
   }
 }

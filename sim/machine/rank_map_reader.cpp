@@ -63,7 +63,8 @@ class MapReader {
       }
       append(line, block.point(node));
       if (with_core && (core >= allocation_.ranks_per_node || !taken.emplace(block.point(node), core).second)) {
-        fail(line, fmt::format("core {} of {} is taken, or not below job.ranks_per_node", core, coordinates_text(node)));
+        fail(line,
+             fmt::format("core {} of {} is taken, or not below job.ranks_per_node", core, coordinates_text(node)));
       }
     }
     return finish();
@@ -108,7 +109,8 @@ class MapReader {
     for (const Line& line : lines_) {
       for (const std::string_view word : split_words(line.text, ", \t")) {
         const Shape ends = numbers(line, word, "-");
-        if (ends.empty() || ends.size() > 2 || word.front() == '-' || word.back() == '-' || ends.front() > ends.back()) {
+        if (ends.empty() || ends.size() > 2 || word.front() == '-' || word.back() == '-' ||
+            ends.front() > ends.back()) {
           fail(line, fmt::format(R"("{}" is neither a rank nor a range such as 0-15)", printable(word)));
         }
         for (int rank = ends.front(); rank <= ends.back(); ++rank) {
@@ -145,7 +147,8 @@ class MapReader {
 
   void append(const Line& line, int node) {
     const auto name = [&] { return coordinates_text(allocation_.block.coordinates(node)); };
-    if (std::ssize(node_of_) == allocation_.ranks) fail(line, fmt::format("the job has only {} ranks", allocation_.ranks));
+    if (std::ssize(node_of_) == allocation_.ranks)
+      fail(line, fmt::format("the job has only {} ranks", allocation_.ranks));
     if (allocation_.is_hole[node]) fail(line, fmt::format("node {} is a hole in the allocation", name()));
     if (filled_[node]++ == allocation_.ranks_per_node) {
       fail(line, fmt::format("node {} is overfull: job.ranks_per_node is {}", name(), allocation_.ranks_per_node));

@@ -36,7 +36,8 @@ std::string write_slurm(const Placement& placement, const std::vector<std::strin
   const auto ranks = ranks_by_node(placement);
   const bool has_gaps = std::ssize(ranks) > placement.allocation.nodes;
   if (hosts.size() < ranks.size() && (!hosts.empty() || has_gaps)) {
-    refuse("the placement spans {} nodes, but --hosts names {}: list every host of the job", ranks.size(), hosts.size());
+    refuse("the placement spans {} nodes, but --hosts names {}: list every host of the job", ranks.size(),
+           hosts.size());
   }
   std::vector<std::string> lines(placement.allocation.ranks);
   for (std::size_t node = 0; node < ranks.size(); ++node) {

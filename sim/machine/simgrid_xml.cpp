@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <pugixml.hpp>
 #include <set>
 
 #include <nlohmann/json.hpp>
-#include <pugixml.hpp>
 
 #include "base/error.hpp"
 #include "base/grid.hpp"
@@ -26,14 +26,17 @@ class ClusterReader {
     if (text("speed").find(',') != std::string::npos) refuse("speed lists several power states: keep one");
     const double nodes = count_hosts();
     Json platform{{"name", text("id")},
-                  {"node", {{"cores", text("core").empty() ? 1 : numbers("core", text("core")).at(0)},
-                            {"core_speed", fmt::format("{} flop/s", quantity("speed", Dimension::flops))}}},
+                  {"node",
+                   {{"cores", text("core").empty() ? 1 : numbers("core", text("core")).at(0)},
+                    {"core_speed", fmt::format("{} flop/s", quantity("speed", Dimension::flops))}}},
                   {"network", topology(nodes)},
                   {"mpi", Json::object()}};
     platform["network"]["link_bandwidth"] = bandwidth(1);
     platform["network"]["hop_latency"] = fmt::format("{} s", quantity("lat", Dimension::time));
-    if (!text("loopback_bw").empty()) platform["mpi"]["node_bandwidth"] = fmt::format("{} B/s", quantity("loopback_bw", Dimension::bandwidth));
-    if (!text("loopback_lat").empty()) platform["mpi"]["node_latency"] = fmt::format("{} s", quantity("loopback_lat", Dimension::time));
+    if (!text("loopback_bw").empty())
+      platform["mpi"]["node_bandwidth"] = fmt::format("{} B/s", quantity("loopback_bw", Dimension::bandwidth));
+    if (!text("loopback_lat").empty())
+      platform["mpi"]["node_latency"] = fmt::format("{} s", quantity("loopback_lat", Dimension::time));
     if (is_flat()) add_backbone(platform, nodes);
     return platform;
   }
@@ -47,7 +50,8 @@ class ClusterReader {
   double quantity(const char* name, Dimension dimension) const {
     std::string value = text(name);
     if (value.empty()) refuse("the attribute {} is missing", name);
-    if (value.back() >= '0' && value.back() <= '9') value += dimension == Dimension::time ? "s" : (dimension == Dimension::flops ? "f" : "Bps");
+    if (value.back() >= '0' && value.back() <= '9')
+      value += dimension == Dimension::time ? "s" : (dimension == Dimension::flops ? "f" : "Bps");
     if (value.ends_with("bps")) value.replace(value.size() - 3, 3, "bit/s");
     try {
       return parse_quantity(value, dimension);
@@ -70,8 +74,9 @@ class ClusterReader {
 
   void check_attributes() const {
     static const std::vector<std::string> known{
-        "id", "prefix", "suffix", "radical", "speed", "core", "bw", "lat", "sharing_policy", "topology", "topo_parameters",
-        "bb_bw", "bb_lat", "bb_sharing_policy", "router_id", "loopback_bw", "loopback_lat", "limiter_link"};
+        "id",        "prefix",         "suffix",       "radical",         "speed", "core",   "bw",
+        "lat",       "sharing_policy", "topology",     "topo_parameters", "bb_bw", "bb_lat", "bb_sharing_policy",
+        "router_id", "loopback_bw",    "loopback_lat", "limiter_link"};
     std::set<std::string> seen;
     for (const pugi::xml_attribute attribute : cluster_.attributes()) {
       if (!seen.insert(attribute.name()).second) refuse("the attribute {} is given twice", printable(attribute.name()));
@@ -79,11 +84,14 @@ class ClusterReader {
       refuse("unknown attribute {}. {}", printable(attribute.name()), suggestion(attribute.name(), known));
     }
     if (!text("limiter_link").empty()) {
-      refuse("limiter_link, one limit on both directions, is not modelled: remove it, and set network.injection_bandwidth");
+      refuse(
+          "limiter_link, one limit on both directions, is not modelled: remove it, and set "
+          "network.injection_bandwidth");
     }
     const std::string policy = text("sharing_policy");
     if (!policy.empty() && !same_name(policy, "splitduplex") && !same_name(policy, "fullduplex")) {
-      refuse("sharing_policy {} is not modelled: each direction of a link has its own bandwidth, as with SPLITDUPLEX", printable(policy));
+      refuse("sharing_policy {} is not modelled: each direction of a link has its own bandwidth, as with SPLITDUPLEX",
+             printable(policy));
     }
   }
 
@@ -112,7 +120,8 @@ class ClusterReader {
       return {{"topology", "torus"}, {"shape", parts[0]}};
     }
     const auto has_sizes = [&](std::size_t first, std::size_t last, std::size_t size) {
-      return parts.size() == 4 && std::all_of(parts.begin() + first, parts.begin() + last, [&](const Shape& part) { return part.size() == size; });
+      return parts.size() == 4 && std::all_of(parts.begin() + first, parts.begin() + last,
+                                              [&](const Shape& part) { return part.size() == size; });
     };
     if (same_name(text("topology"), "fat_tree") && has_sizes(0, 1, 1) && has_sizes(1, 4, parts[0][0])) {
       check_hosts(volume(parts[1]));
@@ -120,17 +129,22 @@ class ClusterReader {
     }
     if (same_name(text("topology"), "dragonfly") && has_sizes(0, 3, 2) && has_sizes(3, 4, 1)) {
       check_hosts(volume({parts[0][0], parts[1][0], parts[2][0], parts[3][0]}));
-      return {{"topology", "dragonfly"}, {"groups", parts[0][0]}, {"routers", {parts[2][0], parts[1][0]}},
-              {"nodes_per_router", parts[3][0]}, {"gateways_by_group", true},
+      return {{"topology", "dragonfly"},
+              {"groups", parts[0][0]},
+              {"routers", {parts[2][0], parts[1][0]}},
+              {"nodes_per_router", parts[3][0]},
+              {"gateways_by_group", true},
               {"local_bandwidth", Json::array({bandwidth(parts[2][1]), bandwidth(parts[1][1])})},
               {"global_bandwidth", bandwidth(parts[0][1])}};
     }
     refuse(R"(topology "{}" with topo_parameters "{}" is none of FLAT, TORUS "4,4,2", FAT_TREE "2;4,4;1,2;1,2" and )"
-           R"(DRAGONFLY "3,4;4,3;5,1;2")", printable(text("topology")), printable(parameters));
+           R"(DRAGONFLY "3,4;4,3;5,1;2")",
+           printable(text("topology")), printable(parameters));
   }
 
   static Json fat_tree(const Shape& down, Shape up, const Shape& parallel) {
-    if (up.front() != 1 || parallel.front() != 1) refuse("topo_parameters: a host with several uplinks is not modelled");
+    if (up.front() != 1 || parallel.front() != 1)
+      refuse("topo_parameters: a host with several uplinks is not modelled");
     if (std::any_of(parallel.begin(), parallel.end() - 1, [](int links) { return links > 1; })) {
       refuse("topo_parameters: parallel links are modelled on the top level only");
     }
@@ -144,7 +158,9 @@ class ClusterReader {
     if (text("bb_bw").empty()) return;
     const double flows = same_name(text("bb_sharing_policy"), "fatpipe") ? 1 : nodes;
     if (quantity("bb_bw", Dimension::bandwidth) >= flows * quantity("bw", Dimension::bandwidth)) return;
-    refuse("bb_bw: a backbone that can be the bottleneck is not modelled: remove it, or describe the cluster as a fat tree");
+    refuse(
+        "bb_bw: a backbone that can be the bottleneck is not modelled: remove it, or describe the cluster as a fat "
+        "tree");
   }
 
   pugi::xml_node cluster_;

@@ -82,7 +82,8 @@ class Torus final : public Topology {
 
   bool allows(Shift shift) const override {
     const int axis = axis_of(shift);
-    return axis != none && shift.step % steps_[axis] == 0 && nodes().stride(axis) * nodes().extent(axis) % shift.span == 0;
+    return axis != none && shift.step % steps_[axis] == 0 &&
+           nodes().stride(axis) * nodes().extent(axis) % shift.span == 0;
   }
 
   bool keeps_route(Shift shift, int from, int to) const override {
@@ -148,8 +149,9 @@ class Torus final : public Topology {
   /// By the part of the router's number that the axes in `kept`, less `axis`, make up.
   std::map<int, Census> count_by_line(std::span<const Endpoint> endpoints, int axis, Axes kept) const {
     std::vector<Endpoint> by_place(endpoints.begin(), endpoints.end());
-    std::sort(by_place.begin(), by_place.end(),
-              [&](const Endpoint& one, const Endpoint& other) { return place(one.node, axis) < place(other.node, axis); });
+    std::sort(by_place.begin(), by_place.end(), [&](const Endpoint& one, const Endpoint& other) {
+      return place(one.node, axis) < place(other.node, axis);
+    });
     std::map<int, Census> lines;
     for (const Endpoint& endpoint : by_place) {
       int part = 0;

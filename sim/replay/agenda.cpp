@@ -3,9 +3,13 @@
 namespace overlapsim {
 
 Agenda::Agenda(Context& context, Repeats& repeats)
-    : context_(context), repeats_(repeats), steps_(context.setup.graph.steps),
-      queues_(context.plan.seats + (context.plan.has_threadless ? 3 : 2)), step_of_(context.folding.size(), -1),
-      standings_(step_of_.size()), ready_(step_of_.size() * queues_) {
+    : context_(context),
+      repeats_(repeats),
+      steps_(context.setup.graph.steps),
+      queues_(context.plan.seats + (context.plan.has_threadless ? 3 : 2)),
+      step_of_(context.folding.size(), -1),
+      standings_(step_of_.size()),
+      ready_(step_of_.size() * queues_) {
   std::size_t counters = 0;
   for (int twin = 0; twin < context.folding.size(); ++twin) {
     const auto& program = context.plan.programs[context.setup.graph.program_index(context.folding.rank(twin))];

@@ -53,14 +53,16 @@ void check_capacity(const Setup& setup, const Plan& plan, const Folding& folding
     routed += twins * routed_messages(program, setup);
   }
   if (bytes > memory_budget) {
-    refuse("simulating {} ranks needs at least {} of memory, and this computer has {} to give: use fewer ranks, or "
-           "leave out what keeps alike ranks from being folded (noise, a random map, --no-shortcuts)",
-           folding.size(), quantity_text(bytes, Dimension::size, 2), quantity_text(memory_budget, Dimension::size, 2));
+    refuse(
+        "simulating {} ranks needs at least {} of memory, and this computer has {} to give: use fewer ranks, or "
+        "leave out what keeps alike ranks from being folded (noise, a random map, --no-shortcuts)",
+        folding.size(), quantity_text(bytes, Dimension::size, 2), quantity_text(memory_budget, Dimension::size, 2));
   }
   if (routed > limits::routed_messages) {
-    refuse("the pairwise and ring collectives of one step have {:.2g} messages to simulate, past the limit of {:.2g}: use "
-           "another algorithm or smaller groups",
-           routed, limits::routed_messages);
+    refuse(
+        "the pairwise and ring collectives of one step have {:.2g} messages to simulate, past the limit of {:.2g}: use "
+        "another algorithm or smaller groups",
+        routed, limits::routed_messages);
   }
 }
 

@@ -32,8 +32,9 @@ void Collectives::arrive(const Call& call) {
   Channel& channel = channels_[entry.channel];
   const int group = channel.groups.class_of(call.twin);
   std::vector<int>& open = channel.open[group];
-  auto found = std::find_if(open.begin(), open.end(),
-                            [&](int id) { return context_.plan.entries[meetings_[id].last.task].ordinal == entry.ordinal; });
+  auto found = std::find_if(open.begin(), open.end(), [&](int id) {
+    return context_.plan.entries[meetings_[id].last.task].ordinal == entry.ordinal;
+  });
   if (found == open.end()) {
     found = open.insert(found, meetings_.take());
     meetings_[*found].calls.clear();
@@ -121,7 +122,8 @@ void Collectives::end_round(int id) {
   if (context_.recorder.traces_step(meeting.last.step)) {
     for (const Call& call : meeting.calls) {
       if (!context_.traces(call)) continue;
-      context_.recorder.add_transfer({call.twin, &context_.task(call), meeting.bytes, meeting.round_start, context_.now()});
+      context_.recorder.add_transfer(
+          {call.twin, &context_.task(call), meeting.bytes, meeting.round_start, context_.now()});
     }
   }
   meeting.last.cause = context_.note_event(meeting.last);

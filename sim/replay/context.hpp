@@ -42,7 +42,10 @@ struct Call {
 /// What the parts of a replay share. They call no one back: what completes goes on a list.
 struct Context {
   Context(const Setup& setup, const Plan& plan, const Folding& folding, const Recording& recording)
-      : setup(setup), plan(plan), folding(folding), recorder(recording, folding),
+      : setup(setup),
+        plan(plan),
+        folding(folding),
+        recorder(recording, folding),
         largest_message(setup.graph.stages.size()) {
     tally.stage_time.resize(setup.graph.stages.size());
   }

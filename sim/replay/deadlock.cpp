@@ -46,13 +46,15 @@ void refuse_deadlock(const Context& context, const std::vector<Call>& blocked, c
   std::string text;
   if (!blocked.empty()) text += "\nStuck in:" + list_calls(context, blocked);
   if (!unmatched.empty()) text += "\nWithout a partner:" + list_calls(context, unmatched);
-  refuse("deadlock at {}.{}\nGive each send its receive and each collective all its members. Where two ranks send "
-         "first, make one receive first, or use an exchange or a non-blocking call",
-         quantity_text(context.now(), Dimension::time), text);
+  refuse(
+      "deadlock at {}.{}\nGive each send its receive and each collective all its members. Where two ranks send "
+      "first, make one receive first, or use an exchange or a non-blocking call",
+      quantity_text(context.now(), Dimension::time), text);
 }
 
 void refuse_unreceived(const Context& context, const std::vector<Call>& sends) {
-  refuse("nothing receives these messages:{}\nAdd the receives, or check the ranks and tags", list_calls(context, sends));
+  refuse("nothing receives these messages:{}\nAdd the receives, or check the ranks and tags",
+         list_calls(context, sends));
 }
 
 }  // namespace overlapsim

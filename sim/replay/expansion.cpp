@@ -75,9 +75,18 @@ class Expander {
       int last_send = none;
       const auto add = [&](Op op, int peer) {
         if (peer == none) return;
-        Task part{.op = op, .name = task.name, .stage = task.stage, .after = before, .after_start = {index},
-                  .thread = none, .every = task.every, .phase = task.phase, .bytes = round.bytes,
-                  .mode = Mode::detached, .peer = formation.members[peer], .tag = tag};
+        Task part{.op = op,
+                  .name = task.name,
+                  .stage = task.stage,
+                  .after = before,
+                  .after_start = {index},
+                  .thread = none,
+                  .every = task.every,
+                  .phase = task.phase,
+                  .bytes = round.bytes,
+                  .mode = Mode::detached,
+                  .peer = formation.members[peer],
+                  .tag = tag};
         if (op == Op::send) {
           // One after another, so that each pays its overhead.
           if (last_send != none) part.after_start = {last_send};
@@ -114,12 +123,14 @@ void check_size(const Setup& setup, double memory_budget) {
       const int size = group_size(setup.graph.ranks, task.axes);
       const Algorithm algorithm = choose_algorithm(task, size, setup.platform.mpi);
       const Grid grid(algorithm == Algorithm::torus ? nearest_cube(size, 3) : Shape{size});
-      operations += 2.0 * ranks[index] * (algorithm == Algorithm::direct ? size - 1 : count_rounds(task.op, algorithm, grid));
+      operations +=
+          2.0 * ranks[index] * (algorithm == Algorithm::direct ? size - 1 : count_rounds(task.op, algorithm, grid));
     }
   }
   const double most = std::min<double>(limits::listed_operations, memory_budget / operation_bytes);
   if (operations <= most) return;
-  refuse("message by message, a step has {:.3g} operations, past the limit of {:.3g} for this memory: use fewer ranks", operations, most);
+  refuse("message by message, a step has {:.3g} operations, past the limit of {:.3g} for this memory: use fewer ranks",
+         operations, most);
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ Folding::Folding(const Setup& setup, std::vector<Shift> shifts) : shifts_(std::m
   const NodeRanks on_node(setup);
   twins_.resize(ranks);
   for (int twin = 0; twin < size(); ++twin) twins_[ranks_[twin]] = twin;
-  for (int rank = 0; rank < ranks; ++rank) twins_[rank] = twins_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
+  for (int rank = 0; rank < ranks; ++rank)
+    twins_[rank] = twins_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
 }
 
 double Folding::copies_within(int span) const {

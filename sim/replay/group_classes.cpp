@@ -16,7 +16,10 @@ constexpr std::size_t bookkeeping = 16;
 }  // namespace
 
 GroupClasses::GroupClasses(Context& context, Network& network, AxisSet axes, std::size_t& kept_uses)
-    : context_(context), network_(network), groups_(context.setup.graph.ranks, axes), kept_uses_(kept_uses),
+    : context_(context),
+      network_(network),
+      groups_(context.setup.graph.ranks, axes),
+      kept_uses_(kept_uses),
       class_of_(context.folding.size(), none) {
   const Folding& folding = context.folding;
   std::vector<std::pair<int, int>> class_and_twin;
@@ -45,7 +48,8 @@ GroupClasses::LineUp& GroupClasses::line_up(int id, Algorithm algorithm) {
                    [&](int one, int other) { return setup.node_of(members[one]) < setup.node_of(members[other]); });
   if (twins(id).size() < members.size()) {
     std::unordered_set<int> seen;
-    std::erase_if(result.senders, [&](int place) { return !seen.insert(context_.folding.twin(members[place])).second; });
+    std::erase_if(result.senders,
+                  [&](int place) { return !seen.insert(context_.folding.twin(members[place])).second; });
   }
   return result;
 }

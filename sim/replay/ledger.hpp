@@ -19,8 +19,10 @@ struct Activity {
 class Ledger {
  public:
   explicit Ledger(Context& context)
-      : context_(context), threads_(context.setup.job.threads),
-        progress_threads_(threads_ - context.setup.working_threads()), accounts_(context.folding.size()) {}
+      : context_(context),
+        threads_(context.setup.job.threads),
+        progress_threads_(threads_ - context.setup.working_threads()),
+        accounts_(context.folding.size()) {}
 
   void update(int twin, double now, const Activity& next) {
     auto& [since, activity] = accounts_[twin];

@@ -52,8 +52,9 @@ int Messages::meet(const Call& call, bool is_send, int receiver, int source) {
     }
     entry = by_address_.try_emplace(address).first;
   }
-  Mailbox& box = entry != by_address_.end() ? entry->second
-                                            : by_channel_[static_cast<std::size_t>(receiver) * plan.exchange_channels + channel];
+  Mailbox& box = entry != by_address_.end()
+                     ? entry->second
+                     : by_channel_[static_cast<std::size_t>(receiver) * plan.exchange_channels + channel];
   int id = take_partner(is_send ? box.receives : box.sends, call, is_send);
   if (id == none) {
     id = messages_.take();
@@ -112,9 +113,10 @@ void Messages::on_match(int id, int cause) {
   const Task& receive = context_.task(message.receive);
   if (receive.op == Op::recv && receive.bytes < send.bytes) {
     const std::vector<std::string>& names = context_.setup.graph.names;
-    refuse(R"(task "{}" on rank {} has room for {:.0f} B, but "{}" on rank {} sends it {:.0f} B: give both the same bytes)",
-           printable(names[receive.name]), message.receive.twin, receive.bytes, printable(names[send.name]),
-           message.send.twin, send.bytes);
+    refuse(
+        R"(task "{}" on rank {} has room for {:.0f} B, but "{}" on rank {} sends it {:.0f} B: give both the same bytes)",
+        printable(names[receive.name]), message.receive.twin, receive.bytes, printable(names[send.name]),
+        message.send.twin, send.bytes);
   }
   if (message.has_arrived) {
     context_.complete(message.receive, cause);

@@ -69,7 +69,8 @@ void Network::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from
   const double receivers = total_ranks(to);
   for (const Endpoint& here : to) {
     const double sending = ranks_on(from, here.node);
-    add_ends(here.node, sending * (receivers - here.ranks), here.ranks * (senders - sending), sending * (here.ranks - 1));
+    add_ends(here.node, sending * (receivers - here.ranks), here.ranks * (senders - sending),
+             sending * (here.ranks - 1));
   }
 }
 
@@ -125,8 +126,8 @@ double Network::latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double within = footprint.has_in_node ? mpi.node_latency : 0;
   if (footprint.most_hops == none) return within;
-  return std::max(within,
-                  mpi.latency + mpi.range_of(bytes).extra_latency + footprint.most_hops * platform_.network.hop_latency);
+  return std::max(
+      within, mpi.latency + mpi.range_of(bytes).extra_latency + footprint.most_hops * platform_.network.hop_latency);
 }
 
 void Network::start_flow(const Footprint& footprint, double bytes, Token token) {

@@ -12,7 +12,8 @@ namespace {
 enum Stream { jitter, node_speed, detours, detours_angle };
 
 double draw_for(const Context& context, const Call& call, Stream stream) {
-  return draw({context.setup.job.noise.seed, stream, context.folding.rank(call.twin), call.step, context.task(call).name});
+  return draw(
+      {context.setup.job.noise.seed, stream, context.folding.rank(call.twin), call.step, context.task(call).name});
 }
 
 /// Above this mean, a normal distribution stands in for Poisson's.

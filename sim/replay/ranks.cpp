@@ -3,7 +3,11 @@
 namespace overlapsim {
 
 Ranks::Ranks(Context& context, Services& services, Agenda& agenda)
-    : context_(context), services_(services), agenda_(agenda), ledger_(context), states_(context.folding.size()),
+    : context_(context),
+      services_(services),
+      agenda_(agenda),
+      ledger_(context),
+      states_(context.folding.size()),
       seats_(states_.size() * context.plan.seats) {
   for (int twin = 0; twin < context.folding.size(); ++twin) wake(twin);
 }
@@ -168,7 +172,8 @@ void Ranks::share_threads(int twin) {
   if (master_is_free && !master_joins && state.side_run == none && !team.empty()) {
     state.side_run = open_run(twin, team.pop());
   }
-  if (state.workers_run != none) runs.set_threads(state.workers_run, master_joins ? 0 : 1, workers + (master_joins ? 1 : 0));
+  if (state.workers_run != none)
+    runs.set_threads(state.workers_run, master_joins ? 0 : 1, workers + (master_joins ? 1 : 0));
   if (state.side_run != none) runs.set_threads(state.side_run, 0, master_is_free ? 1 : 0);
 }
 
@@ -206,7 +211,8 @@ void Ranks::close_books() {
 std::vector<Call> Ranks::blocked() const {
   std::vector<Call> calls;
   for (std::size_t index = 0; index < seats_.size(); ++index) {
-    if (seats_[index].task != none) calls.push_back(call_of(static_cast<int>(index / context_.plan.seats), seats_[index].task));
+    if (seats_[index].task != none)
+      calls.push_back(call_of(static_cast<int>(index / context_.plan.seats), seats_[index].task));
   }
   return calls;
 }

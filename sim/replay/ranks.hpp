@@ -14,8 +14,13 @@ namespace overlapsim {
 /// What ranks hand their tasks to.
 struct Services {
   explicit Services(Context& context)
-      : resources(context), network(context, resources), gates(context), messages(context, network, gates),
-        collectives(context, network, gates), writes(context, resources), runs(context, resources) {}
+      : resources(context),
+        network(context, resources),
+        gates(context),
+        messages(context, network, gates),
+        collectives(context, network, gates),
+        writes(context, resources),
+        runs(context, resources) {}
 
   Resources resources;
   Network network;

@@ -8,7 +8,8 @@ namespace overlapsim {
 namespace {
 
 /// Windows in periods of the graph, tried in turn: a steady state may take several to come round.
-constexpr std::array<int, 25> window_lengths{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 6, 6, 6, 12, 12, 12, 60, 60, 60};
+constexpr std::array<int, 25> window_lengths{1, 1, 1, 1, 1, 1, 1,  1,  1,  1,  1,  1, 2,
+                                             2, 2, 2, 6, 6, 6, 12, 12, 12, 60, 60, 60};
 
 /// The drift that counts as none: a share of the window, and the rounding of the clock.
 constexpr double window_tolerance = 1e-10;

@@ -27,7 +27,9 @@ class Repeats {
   }
 
   /// Whether `close_window` is due.
-  bool is_at_boundary(const std::vector<int>& step_of) const { return !prints_.empty() && step_of[pacer_] >= boundary_; }
+  bool is_at_boundary(const std::vector<int>& step_of) const {
+    return !prints_.empty() && step_of[pacer_] >= boundary_;
+  }
 
   /// Returns the window if it repeats the one before. There is no looking for another after that.
   std::optional<Window> close_window(const std::vector<int>& step_of, int steps, int open_messages);

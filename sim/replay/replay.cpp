@@ -21,16 +21,21 @@ constexpr double tangled = 30;
 class Replay final : public Kernel::Listener {
  public:
   Replay(const Setup& setup, const Plan& plan, const Folding& folding, const ReplayOptions& options)
-      : options_(options), context_(setup, plan, folding, options.recording), services_(context_),
-        repeats_(context_, options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
-        agenda_(context_, repeats_), ranks_(context_, services_, agenda_) {}
+      : options_(options),
+        context_(setup, plan, folding, options.recording),
+        services_(context_),
+        repeats_(context_,
+                 options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
+        agenda_(context_, repeats_),
+        ranks_(context_, services_, agenda_) {}
 
   Outcome run() {
     if (options_.method.batching == Method::Batching::always) context_.kernel.start_batching();
     context_.kernel.run(*this);
     const std::vector<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
-    if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps()) refuse_deadlock(context_, ranks_.blocked(), unmatched);
+    if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps())
+      refuse_deadlock(context_, ranks_.blocked(), unmatched);
     if (!unmatched.empty()) refuse_unreceived(context_, unmatched);
     ranks_.close_books();
     context_.tally.add(skipped_.tally, windows_skipped_);
@@ -112,7 +117,10 @@ class Replay final : public Kernel::Listener {
     int first = steps;
     int last = 0;
     for (const int step : agenda_.step_of()) {
-      if (step == steps) continue;
+      if (step == steps) {
+        window->tally.parts.idle += window->time;  // It books nothing until the run ends.
+        continue;
+      }
       first = std::min(first, step);
       last = std::max(last, step);
     }
@@ -134,7 +142,7 @@ class Replay final : public Kernel::Listener {
                     .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
                     .simulated_ranks = folding.size(),
                     .simulated_steps = agenda_.steps(),
-                    .is_approximate = context_.kernel.is_batching(),
+                    .is_approximate = context_.kernel.has_batched(),
                     .stages = stages()};
     services_.resources.write(outcome, options_.recording.torus_use);
     context_.recorder.write(outcome, ranks_.last_event());

@@ -18,9 +18,9 @@ Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssi
                        context.folding.copies_within(kind.span) / kind.parallel});
   }
   const Platform& platform = context.setup.platform;
-  for (const double capacity : {platform.network.injection_bandwidth, platform.network.injection_bandwidth,
-                                platform.mpi.node_bandwidth, platform.node.memory_bandwidth,
-                                platform.storage.node_bandwidth}) {
+  for (const double capacity :
+       {platform.network.injection_bandwidth, platform.network.injection_bandwidth, platform.mpi.node_bandwidth,
+        platform.node.memory_bandwidth, platform.storage.node_bandwidth}) {
     tables_.push_back({capacity, nodes});
   }
   tables_.push_back({platform.storage.bandwidth, 1});
@@ -74,7 +74,8 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
   for (int axis = 0; axis < link_kinds_; ++axis) {
     std::vector<double>& uses = outcome.torus_use.emplace_back();
     for (int node = 0; node < topology.nodes().size(); ++node) {
-      uses.push_back(std::max(use_of(tables_[axis], slot_of({axis, node, 0})), use_of(tables_[axis], slot_of({axis, node, 1}))));
+      uses.push_back(
+          std::max(use_of(tables_[axis], slot_of({axis, node, 0})), use_of(tables_[axis], slot_of({axis, node, 1}))));
     }
   }
 }

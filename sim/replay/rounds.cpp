@@ -71,7 +71,8 @@ Formation form_up(std::vector<int> members, Algorithm algorithm, const Setup& se
     }
     return {Grid(nearest_cube(size, 3)), std::move(members)};
   }
-  const bool is_hypercube = algorithm == Algorithm::recursive_doubling && std::has_single_bit(static_cast<unsigned>(size));
+  const bool is_hypercube =
+      algorithm == Algorithm::recursive_doubling && std::has_single_bit(static_cast<unsigned>(size));
   return {Grid(is_hypercube ? Shape(ceil_log2(size), 2) : Shape{size}), std::move(members)};
 }
 

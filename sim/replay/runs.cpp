@@ -29,7 +29,8 @@ int Runs::open(const Call& call) {
   const int id = runs_.take();
   Run& run = runs_[id];
   run = {.call = call,
-         .seconds = factor * (task.cost.work + task.cost.flops / (setup.platform.node.core_speed * setup.graph.efficiency)),
+         .seconds =
+             factor * (task.cost.work + task.cost.flops / (setup.platform.node.core_speed * setup.graph.efficiency)),
          .bytes = setup.platform.node.memory_bandwidth == unlimited ? 0 : factor * task.cost.memory_traffic,
          .began = context_.now(),
          .chunks_left = static_cast<double>(std::max(1, task.chunks)),
@@ -67,7 +68,8 @@ void Runs::start_stretch(int id) {
   const int chunks = context_.task(run.call).chunks;
   if (run.turns == 0) {
     run.turns = run.chunks_left / run.threads;
-    if (chunks > 0) run.turns = run.is_first_stretch ? std::ceil(run.turns) : std::max(run.turns, std::min(run.chunks_left, 1.0));
+    if (chunks > 0)
+      run.turns = run.is_first_stretch ? std::ceil(run.turns) : std::max(run.turns, std::min(run.chunks_left, 1.0));
   }
   run.busy = run.turns > 0 ? run.chunks_left / run.turns : 0;
   run.since = context_.now();
@@ -77,7 +79,8 @@ void Runs::start_stretch(int id) {
   if (run.bytes * share > 0) {
     run.length = run.bytes * share;
     const Use memory{resources_.of_node(NodePart::memory, context_.node(run.call.twin)), run.busy};
-    run.flow = context_.kernel.start_flow({&memory, 1}, run.length, seconds > 0 ? run.length / seconds : unlimited, end);
+    run.flow =
+        context_.kernel.start_flow({&memory, 1}, run.length, seconds > 0 ? run.length / seconds : unlimited, end);
   } else {
     run.length = seconds;
     context_.kernel.start_timer(seconds, end);
@@ -86,12 +89,13 @@ void Runs::start_stretch(int id) {
 
 void Runs::cut_stretch(Run& run, int next_threads) {
   trace(run);
-  const double passed = run.flow == none ? context_.now() - run.since : run.length - context_.kernel.cancel_flow(run.flow);
+  const double passed =
+      run.flow == none ? context_.now() - run.since : run.length - context_.kernel.cancel_flow(run.flow);
   const double done = run.length > 0 ? std::min(1.0, passed / run.length) : 1;
   const bool has_whole_chunks = run.is_first_stretch && context_.task(run.call).chunks > 0;
   const double turns_done = done * std::exchange(run.turns, 0);
+  const double booked = turns_done * std::exchange(run.busy, 0);
   run.flow = none;
-  run.busy = 0;
   run.stretch = (run.stretch + 1) & version_mask;
   if (done == 0) return;
   run.is_first_stretch = false;
@@ -103,7 +107,13 @@ void Runs::cut_stretch(Run& run, int next_threads) {
   const double rest = whole_turns + 1 - turns_done;
   const double held = std::clamp(run.chunks_left - whole_turns * run.threads, 0.0, 1.0 * run.threads);
   const double waiting = std::max(0.0, run.chunks_left - (whole_turns + 1) * run.threads);
-  run.chunks_left = waiting + held * rest;
+  const double chunks_done = run.chunks_left - (waiting + held * rest);
+  run.chunks_left -= chunks_done;
+  // The ledger has booked the loop's mean of busy threads, but its idle ones would have come at the end.
+  const double unbooked =
+      (chunks_done - booked) / turns_done * (context_.now() - run.since) / context_.setup.job.threads;
+  context_.tally.parts.compute += unbooked;
+  context_.tally.parts.idle -= unbooked;
   if (next_threads == run.threads + 1 && held > 0) run.turns = turns_after_joining(run.threads, rest, waiting);
 }
 
@@ -139,7 +149,8 @@ Call Runs::on_poll(Token token) {
 
 void Runs::trace(const Run& run) {
   if (!context_.traces(run.call)) return;
-  context_.recorder.add_span({run.call.twin, &context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
+  context_.recorder.add_span(
+      {run.call.twin, &context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
 }
 
 }  // namespace overlapsim

@@ -15,7 +15,7 @@ namespace {
 /// Where every rank stands in the groups of one kind of collective.
 struct Standing {
   Algorithm algorithm;
-  std::vector<int> leader;   ///< The member at place 0.
+  std::vector<int> leader;  ///< The member at place 0.
   std::vector<int> place;
   std::vector<int> grid_of;  ///< In `grids`, by leader.
   std::vector<Grid> grids;

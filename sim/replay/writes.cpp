@@ -18,7 +18,8 @@ void Writes::move(int id) {
   if (task.store == Store::memory) {
     uses = {{resources_.of_node(NodePart::memory, node), 1}};
   } else {
-    uses = {{resources_.of_node(NodePart::storage_link, node), 1}, {resources_.of_file_system(), context_.folding.copies()}};
+    uses = {{resources_.of_node(NodePart::storage_link, node), 1},
+            {resources_.of_file_system(), context_.folding.copies()}};
   }
   std::erase_if(uses, [](const Use& use) { return use.resource == none; });
   if (uses.empty() || task.bytes == 0) {

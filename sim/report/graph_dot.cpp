@@ -17,8 +17,8 @@ std::string escaped(std::string_view text) {
 std::string detail(const Task& task) {
   std::string text = name_of(task.op, op_names);
   if (task.op == Op::compute) {
-    text = (task.cost.flops > 0 ? quantity_text(task.cost.flops, Dimension::flops) : time_text(task.cost.work)) + " on " +
-           name_of(task.lane, lane_names);
+    text = (task.cost.flops > 0 ? quantity_text(task.cost.flops, Dimension::flops) : time_text(task.cost.work)) +
+           " on " + name_of(task.lane, lane_names);
   } else if (task.op != Op::wait && task.op != Op::barrier && task.op != Op::recv) {
     text += " " + size_text(task.bytes);
   }
@@ -34,10 +34,12 @@ std::string graph_dot(const Graph& graph) {
     text += fmt::format("  subgraph cluster_{} {{\n    label=\"{} ranks\";\n", program, ranks[program]);
     int position = 0;
     for (const Task& task : graph.programs[program]) {
-      text += fmt::format("    t{}_{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", program, position, escaped(graph.names[task.name]),
-                          detail(task), task.op == Op::compute ? "#cce6f7" : "#f7d9b8");
+      text +=
+          fmt::format("    t{}_{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", program, position,
+                      escaped(graph.names[task.name]), detail(task), task.op == Op::compute ? "#cce6f7" : "#f7d9b8");
       const auto add_edges = [&](const std::vector<int>& sources, const char* style) {
-        for (const int source : sources) text += fmt::format("    t{0}_{1} -> t{0}_{2} [style={3}];\n", program, source, position, style);
+        for (const int source : sources)
+          text += fmt::format("    t{0}_{1} -> t{0}_{2} [style={3}];\n", program, source, position, style);
       };
       add_edges(task.after, "solid");
       add_edges(task.after_start, "dotted");

@@ -30,7 +30,8 @@ void check_sayable(const Setup& setup) {
 /// Writes one rank's block. Labels are defined first, and all dependencies follow.
 class RankWriter {
  public:
-  RankWriter(const Setup& setup, const Program& program, int rank, std::map<std::pair<int, int>, int>& exchange_tags, int free_tag)
+  RankWriter(const Setup& setup, const Program& program, int rank, std::map<std::pair<int, int>, int>& exchange_tags,
+             int free_tag)
       : setup_(setup), program_(program), rank_(rank), exchange_tags_(exchange_tags), free_tag_(free_tag) {}
 
   std::string write() {
@@ -58,8 +59,10 @@ class RankWriter {
       const double seconds = task.cost.work + task.cost.flops / (setup_.platform.node.core_speed * graph.efficiency);
       return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};
     }
-    if (task.op != Op::exchange) return {add_message(task.op == Op::send, task.bytes, task.peer, task.tag, task.thread)};
-    const int tag = free_tag_ + exchange_tags_.try_emplace({task.axis, task.shift}, exchange_tags_.size()).first->second;
+    if (task.op != Op::exchange)
+      return {add_message(task.op == Op::send, task.bytes, task.peer, task.tag, task.thread)};
+    const int tag =
+        free_tag_ + exchange_tags_.try_emplace({task.axis, task.shift}, exchange_tags_.size()).first->second;
     std::vector<int> labels;
     for (const bool is_send : {false, true}) {
       const int peer = graph.ranks.neighbour(rank_, task.axis, is_send ? task.shift : -task.shift, task.periodic);
@@ -133,11 +136,13 @@ std::string graph_goal(const Setup& setup) {
     }
   }
   if (operations > limits::listed_operations) {
-    refuse("in GOAL this is {:.3g} operations, past the limit of {}: use fewer ranks or steps", operations, limits::listed_operations);
+    refuse("in GOAL this is {:.3g} operations, past the limit of {}: use fewer ranks or steps", operations,
+           limits::listed_operations);
   }
   std::map<std::pair<int, int>, int> exchange_tags;
   std::string text = fmt::format("num_ranks {}\n", graph.ranks.size());
-  for (int rank = 0; rank < graph.ranks.size(); ++rank) text += RankWriter(setup, graph.program(rank), rank, exchange_tags, free_tag).write();
+  for (int rank = 0; rank < graph.ranks.size(); ++rank)
+    text += RankWriter(setup, graph.program(rank), rank, exchange_tags, free_tag).write();
   return text;
 }
 

@@ -37,7 +37,8 @@ void add_compute_keys(Json& object, const Task& task) {
   if (task.cost.work > 0 || task.cost.flops == 0) object["work"] = exact(task.cost.work, "s");
   if (task.cost.flops > 0) object["flops"] = exact(task.cost.flops, "flop");
   if (task.cost.memory_traffic > 0) object["memory_traffic"] = exact(task.cost.memory_traffic, "B");
-  if (task.counted_flops >= 0 && task.counted_flops != task.cost.flops) object["counted_flops"] = exact(task.counted_flops, "flop");
+  if (task.counted_flops >= 0 && task.counted_flops != task.cost.flops)
+    object["counted_flops"] = exact(task.counted_flops, "flop");
   if (task.lane != Lane::team) object["on"] = name_of(task.lane, lane_names);
   if (task.chunks > 0) object["chunks"] = task.chunks;
   if (!task.opens_region) object["new_region"] = false;
@@ -47,7 +48,8 @@ void add_compute_keys(Json& object, const Task& task) {
 void add_operation_keys(Json& object, const Task& task, const Grid& grid) {
   if (task.op != Op::barrier) object["bytes"] = exact(task.bytes, "B");
   if (task.mode != Mode::blocking) object["blocking"] = false;
-  if (task.op == Op::send || task.op == Op::recv) object.update({{task.op == Op::send ? "to" : "from", task.peer}, {"tag", task.tag}});
+  if (task.op == Op::send || task.op == Op::recv)
+    object.update({{task.op == Op::send ? "to" : "from", task.peer}, {"tag", task.tag}});
   if (task.op == Op::exchange) object.update({{"axis", task.axis}, {"shift", task.shift}});
   if (task.op == Op::exchange && !task.periodic) object["periodic"] = false;
   if (task.op == Op::write) object["store"] = name_of(task.store, store_names);
@@ -63,7 +65,8 @@ void add_operation_keys(Json& object, const Task& task, const Grid& grid) {
 /// Tasks are written in the order of their names, which so keep their numbers, and with them their noise.
 class ScheduleWriter {
  public:
-  explicit ScheduleWriter(const Graph& graph) : graph_(graph), ranks_of_(graph.programs.size()), homes_(graph.names.size()) {
+  explicit ScheduleWriter(const Graph& graph)
+      : graph_(graph), ranks_of_(graph.programs.size()), homes_(graph.names.size()) {
     for (int rank = 0; rank < std::ssize(graph.program_of); ++rank) ranks_of_[graph.program_of[rank]].push_back(rank);
     for (int program = 0; program < std::ssize(graph.programs); ++program) {
       for (int position = 0; position < std::ssize(graph.programs[program]); ++position) {
@@ -102,7 +105,8 @@ class ScheduleWriter {
     return std::all_of(homes_[name].begin(), homes_[name].end(), [&](const auto& home) {
       const Task& task = graph_.programs[home.first][home.second];
       const auto is_implied = [&](int other) {
-        return other == home.second - 1 || std::find(task.waits_for.begin(), task.waits_for.end(), other) != task.waits_for.end();
+        return other == home.second - 1 ||
+               std::find(task.waits_for.begin(), task.waits_for.end(), other) != task.waits_for.end();
       };
       return std::all_of(task.after.begin(), task.after.end(), is_implied) &&
              (home.second == 0 || std::find(task.after.begin(), task.after.end(), home.second - 1) != task.after.end());
@@ -145,9 +149,12 @@ class ScheduleWriter {
 }  // namespace
 
 Json graph_schedule(const Graph& graph) {
-  if (graph.moves_by_itself) refuse("a graph cannot say GOAL's sends and receives, which hold no thread: edit the GOAL file itself");
-  Json schedule{{"kind", "graph"}, {"ranks", graph.ranks.extents()}, {"steps", graph.steps}, {"efficiency", graph.efficiency}};
-  for (const auto& [threads, speed_up] : graph.thread_scaling.points) schedule["thread_scaling"][fmt::format("{}", threads)] = speed_up;
+  if (graph.moves_by_itself)
+    refuse("a graph cannot say GOAL's sends and receives, which hold no thread: edit the GOAL file itself");
+  Json schedule{
+      {"kind", "graph"}, {"ranks", graph.ranks.extents()}, {"steps", graph.steps}, {"efficiency", graph.efficiency}};
+  for (const auto& [threads, speed_up] : graph.thread_scaling.points)
+    schedule["thread_scaling"][fmt::format("{}", threads)] = speed_up;
   if (graph.rank_memory > 0) schedule["rank_memory"] = exact(graph.rank_memory, "B");
   schedule["tasks"] = ScheduleWriter(graph).tasks();
   return schedule;

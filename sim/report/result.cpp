@@ -19,7 +19,8 @@ double count_flops(const Graph& graph) {
   double flops = 0;
   for (std::size_t program = 0; program < ranks.size(); ++program) {
     for (const Task& task : graph.programs[program]) {
-      flops += (task.counted_flops < 0 ? task.cost.flops : task.counted_flops) * task.runs_within(graph.steps) * ranks[program];
+      flops += (task.counted_flops < 0 ? task.cost.flops : task.counted_flops) * task.runs_within(graph.steps) *
+               ranks[program];
     }
   }
   return flops;
@@ -39,7 +40,8 @@ std::vector<std::set<std::string>> algorithms_by_stage(const Setup& setup) {
 
 Json stage_rows(const Setup& setup, const Outcome& outcome) {
   const std::vector<std::set<std::string>> algorithms = algorithms_by_stage(setup);
-  const bool has_path = std::any_of(outcome.stages.begin(), outcome.stages.end(), [](const StageOutcome& stage) { return stage.critical > 0; });
+  const bool has_path = std::any_of(outcome.stages.begin(), outcome.stages.end(),
+                                    [](const StageOutcome& stage) { return stage.critical > 0; });
   Json rows = Json::array();
   for (const StageOutcome& stage : outcome.stages) {
     Json& row = rows.emplace_back(Json{{"name", stage.name},
@@ -86,36 +88,58 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
   const double flops = count_flops(graph);
   const double peak = setup.platform.node.core_speed * setup.platform.node.cores * allocation.nodes;
   const TimeParts& parts = outcome.parts;
-  Json result{
-      {"format", result_format}, {"version", version},
-      {"time_s", outcome.time}, {"time_per_step_s", outcome.time / graph.steps}, {"steps", graph.steps},
-      {"ranks", graph.ranks.size()}, {"nodes", allocation.nodes}, {"threads", setup.job.threads},
-      {"ranks_per_node", setup.job.ranks_per_node}, {"cores", 1L * graph.ranks.size() * setup.job.threads},
-      {"platform", setup.platform.name}, {"shape", allocation.block.extents()},
-      {"mapping", mapping_text(setup.placement.mapping)}, {"schedule", Json::object()},
-      {"compute_s", parts.compute}, {"exposed_s", parts.exposed},
-      {"communication_thread_s", parts.communication_thread}, {"idle_s", parts.idle},
-      {"hidden_s", parts.hidden}, {"communication_s", parts.in_mpi}, {"waiting_for_call_s", parts.stalled},
-      {"flops", flops}, {"flops_per_s", ratio(flops, outcome.time)}, {"share_of_peak", ratio(flops, outcome.time * peak)},
-      {"traffic", {{"messages", outcome.messages}, {"bytes", outcome.bytes}, {"mean_hops", outcome.mean_hops},
-                   {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
-      {"tasks", stage_rows(setup, outcome)}, {"links", Json::array()},
-      {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
-      {"approximate", outcome.is_approximate}, {"notes", notes(setup)}};
+  Json result{{"format", result_format},
+              {"version", version},
+              {"time_s", outcome.time},
+              {"time_per_step_s", outcome.time / graph.steps},
+              {"steps", graph.steps},
+              {"ranks", graph.ranks.size()},
+              {"nodes", allocation.nodes},
+              {"threads", setup.job.threads},
+              {"ranks_per_node", setup.job.ranks_per_node},
+              {"cores", 1L * graph.ranks.size() * setup.job.threads},
+              {"platform", setup.platform.name},
+              {"shape", allocation.block.extents()},
+              {"mapping", mapping_text(setup.placement.mapping)},
+              {"schedule", Json::object()},
+              {"compute_s", parts.compute},
+              {"exposed_s", parts.exposed},
+              {"communication_thread_s", parts.communication_thread},
+              {"idle_s", parts.idle},
+              {"hidden_s", parts.hidden},
+              {"communication_s", parts.in_mpi},
+              {"waiting_for_call_s", parts.stalled},
+              {"flops", flops},
+              {"flops_per_s", ratio(flops, outcome.time)},
+              {"share_of_peak", ratio(flops, outcome.time * peak)},
+              {"traffic",
+               {{"messages", outcome.messages},
+                {"bytes", outcome.bytes},
+                {"mean_hops", outcome.mean_hops},
+                {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
+              {"tasks", stage_rows(setup, outcome)},
+              {"links", Json::array()},
+              {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
+              {"approximate", outcome.is_approximate},
+              {"notes", notes(setup)}};
   if (outcome.is_approximate) {
-    result["notes"].push_back("Approximate: shared rates were updated in batches, within 2% in tests. --exact turns that off.");
+    result["notes"].push_back(
+        "Approximate: shared rates were updated in batches, within 2% in tests. --exact turns that off.");
   }
-  for (const auto& fact : facts) std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);
+  for (const auto& fact : facts)
+    std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);
   for (const LinkOutcome& link : outcome.busiest_links) {
     result["links"].push_back({{"kind", link.kind}, {"name", link.name}, {"bytes", link.bytes}, {"use", link.use}});
   }
   if (facts.contains("decomposition")) {
-    const TransposeBounds bounds = aoki_bounds(std::get<std::string>(facts.at("decomposition")),
-                                               std::get<double>(facts.at("transform_bytes")), graph.ranks.size(), setup.platform);
+    const TransposeBounds bounds =
+        aoki_bounds(std::get<std::string>(facts.at("decomposition")), std::get<double>(facts.at("transform_bytes")),
+                    graph.ranks.size(), setup.platform);
     const double transforms = std::get<double>(facts.at("transforms"));
     result["transpose_bounds"] = {{"lower_s", bounds.lower * transforms}, {"upper_s", bounds.upper * transforms}};
   }
-  if (!outcome.torus_use.empty()) result["link_use"] = {{"shape", setup.topology().nodes().extents()}, {"by_axis", outcome.torus_use}};
+  if (!outcome.torus_use.empty())
+    result["link_use"] = {{"shape", setup.topology().nodes().extents()}, {"by_axis", outcome.torus_use}};
   if (!outcome.traced_ranks.empty()) result["timeline"] = make_timeline(setup, outcome);
   return result;
 }

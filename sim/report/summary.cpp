@@ -37,7 +37,8 @@ std::string parts_text(const Json& result) {
     add("Waiting for an MPI call", "waiting_for_call_s", "transfers sat still: poll, or give progress a thread");
   }
   if (result["flops"] > 0) {
-    table.push_back({"Speed", quantity_text(result["flops_per_s"], Dimension::speed), percent_text(result["share_of_peak"]), "of peak"});
+    table.push_back({"Speed", quantity_text(result["flops_per_s"], Dimension::speed),
+                     percent_text(result["share_of_peak"]), "of peak"});
   }
   return table_text(table, "lrrl");
 }
@@ -46,7 +47,8 @@ std::string stages_text(const Json& result) {
   std::vector<const Json*> stages;
   for (const Json& stage : result["tasks"]) stages.push_back(&stage);
   if (stages.size() > most_stages) {
-    std::stable_sort(stages.begin(), stages.end(), [](const Json* one, const Json* other) { return (*one)["time_s"] > (*other)["time_s"]; });
+    std::stable_sort(stages.begin(), stages.end(),
+                     [](const Json* one, const Json* other) { return (*one)["time_s"] > (*other)["time_s"]; });
     stages.resize(most_stages);
   }
   Table table{{"Stage", "Per step", "Largest message", ""}};
@@ -67,17 +69,22 @@ std::string traffic_text(const Json& result) {
                                  count_text(traffic["messages"].get<double>() / steps),
                                  size_text(traffic["bytes"].get<double>() / steps), traffic["mean_hops"].get<double>());
   if (traffic["rank_bytes_per_s"] > 0 && result["hidden_s"] == 0) {
-    text += fmt::format("Message rate: {} a rank while it is in MPI.\n", quantity_text(traffic["rank_bytes_per_s"], Dimension::bandwidth));
+    text += fmt::format("Message rate: {} a rank while it is in MPI.\n",
+                        quantity_text(traffic["rank_bytes_per_s"], Dimension::bandwidth));
   }
   if (result.contains("transpose_bounds")) {
     double simulated = 0;
-    for (const Json& stage : result["tasks"]) simulated += stage["kind"] == "communication" ? stage["time_per_step_s"].get<double>() : 0;
-    text += fmt::format("Transposes: {} simulated. Aoki's closed forms, with a link for each rank: lower {}, upper {}.\n", time_text(simulated),
-                        time_text(result["transpose_bounds"]["lower_s"]), time_text(result["transpose_bounds"]["upper_s"]));
+    for (const Json& stage : result["tasks"])
+      simulated += stage["kind"] == "communication" ? stage["time_per_step_s"].get<double>() : 0;
+    text +=
+        fmt::format("Transposes: {} simulated. Aoki's closed forms, with a link for each rank: lower {}, upper {}.\n",
+                    time_text(simulated), time_text(result["transpose_bounds"]["lower_s"]),
+                    time_text(result["transpose_bounds"]["upper_s"]));
   }
   Table links;
   for (const Json& link : result["links"]) {
-    if (links.size() < most_links) links.push_back({links.empty() ? "Busiest links" : "", percent_text(link["use"]), link["name"]});
+    if (links.size() < most_links)
+      links.push_back({links.empty() ? "Busiest links" : "", percent_text(link["use"]), link["name"]});
   }
   return text + table_text(links, "lrl");
 }
@@ -91,17 +98,19 @@ std::string heading_text(const Json& result) {
     if (schedule.contains(key)) words.push_back(fmt::format("{} {}", key, schedule[key].get<std::string>()));
   }
   const Shape block = result["shape"];
-  return fmt::format("{} on {}\n{} as {}, {} each, on {}{}, mapping {}\n", joined(words), printable(result["platform"].get<std::string>()),
-                     counted(result["ranks"], "rank"), schedule["split"].get<std::string>(), counted(result["threads"], "thread"),
+  return fmt::format("{} on {}\n{} as {}, {} each, on {}{}, mapping {}\n", joined(words),
+                     printable(result["platform"].get<std::string>()), counted(result["ranks"], "rank"),
+                     schedule["split"].get<std::string>(), counted(result["threads"], "thread"),
                      counted(result["nodes"], "node"), block.size() > 1 ? " in " + shape_text(block) : "",
                      printable(result["mapping"].get<std::string>()));
 }
 
 std::string summary_text(const Json& result) {
-  std::string text = heading_text(result) + "\n" + parts_text(result) + "\n" + stages_text(result) + traffic_text(result);
+  std::string text =
+      heading_text(result) + "\n" + parts_text(result) + "\n" + stages_text(result) + traffic_text(result);
   text += fmt::format("\nSimulated {} of {} and {} of {}, which take {}.\n", count_text(result["simulated"]["ranks"]),
-                      counted(result["ranks"], "rank"), count_text(result["simulated"]["steps"]), counted(result["steps"], "step"),
-                      time_text(result["time_s"]));
+                      counted(result["ranks"], "rank"), count_text(result["simulated"]["steps"]),
+                      counted(result["steps"], "step"), time_text(result["time_s"]));
   for (const Json& note : result["notes"]) text += "Note: " + note.get<std::string>() + "\n";
   return text;
 }

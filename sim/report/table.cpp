@@ -1,10 +1,11 @@
 #include "report/table.hpp"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include "input/units.hpp"
@@ -38,7 +39,8 @@ std::string table_text(const Table& table, std::string_view sides) {
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], characters(row[column]));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], characters(row[column]));
   }
   std::string text;
   for (const auto& row : table) {

@@ -44,18 +44,29 @@ std::map<std::string, char> choose_letters(const Json& spans, std::string& legen
 
 Json make_timeline(const Setup& setup, const Outcome& outcome) {
   const Graph& graph = setup.graph;
-  Json timeline{{"ranks", outcome.traced_ranks}, {"threads", setup.working_threads()}, {"spans", Json::array()}, {"messages", Json::array()}};
+  Json timeline{{"ranks", outcome.traced_ranks},
+                {"threads", setup.working_threads()},
+                {"spans", Json::array()},
+                {"messages", Json::array()}};
   double end = 0;
   for (const Span& span : outcome.spans) {
-    timeline["spans"].push_back({{"rank", span.rank}, {"first_thread", span.first_thread}, {"threads", span.threads},
-                                 {"stage", graph.stages[span.task->stage]}, {"name", graph.names[span.task->name]},
-                                 {"op", name_of(span.task->op, op_names)}, {"start_s", span.start}, {"end_s", span.end}});
+    timeline["spans"].push_back({{"rank", span.rank},
+                                 {"first_thread", span.first_thread},
+                                 {"threads", span.threads},
+                                 {"stage", graph.stages[span.task->stage]},
+                                 {"name", graph.names[span.task->name]},
+                                 {"op", name_of(span.task->op, op_names)},
+                                 {"start_s", span.start},
+                                 {"end_s", span.end}});
     end = std::max(end, span.end);
   }
   for (const Transfer& transfer : outcome.transfers) {
-    timeline["messages"].push_back({{"rank", transfer.rank}, {"to", receivers(setup, transfer, outcome.traced_ranks)},
-                                    {"stage", graph.stages[transfer.task->stage]}, {"bytes", transfer.bytes},
-                                    {"start_s", transfer.start}, {"end_s", transfer.end}});
+    timeline["messages"].push_back({{"rank", transfer.rank},
+                                    {"to", receivers(setup, transfer, outcome.traced_ranks)},
+                                    {"stage", graph.stages[transfer.task->stage]},
+                                    {"bytes", transfer.bytes},
+                                    {"start_s", transfer.start},
+                                    {"end_s", transfer.end}});
     end = std::max(end, transfer.end);
   }
   timeline["end_s"] = end;
@@ -68,7 +79,9 @@ std::string timeline_text(const Json& timeline, int width) {
   const std::map<std::string, char> letters = choose_letters(timeline["spans"], legend);
   // A column shows what goes on at its middle.
   const auto paint = [&](std::string& lane, const Json& span, char letter) {
-    const auto column = [&](const char* key) { return std::min<long>(width, std::lround(span[key].get<double>() / end * width)); };
+    const auto column = [&](const char* key) {
+      return std::min<long>(width, std::lround(span[key].get<double>() / end * width));
+    };
     if (end > 0) std::fill(lane.begin() + column("start_s"), lane.begin() + column("end_s"), letter);
   };
   Table table;
@@ -82,7 +95,8 @@ std::string timeline_text(const Json& timeline, int width) {
     table.push_back({fmt::format("rank {}", rank), "master", lanes[0]});
     for (std::size_t first = 1, last = 1; first < lanes.size(); first = ++last) {
       while (last + 1 < lanes.size() && lanes[last + 1] == lanes[first]) ++last;
-      table.push_back({"", last == first ? fmt::format("thread {}", first) : fmt::format("threads {}-{}", first, last), lanes[first]});
+      table.push_back({"", last == first ? fmt::format("thread {}", first) : fmt::format("threads {}-{}", first, last),
+                       lanes[first]});
     }
     std::string network(width, ' ');
     for (const Json& message : timeline["messages"]) {
@@ -99,21 +113,30 @@ Json chrome_trace(const Json& timeline) {
   const int network_lane = timeline["threads"];
   const auto microseconds = [](const Json& seconds) { return 1e6 * seconds.get<double>(); };
   const auto name_lane = [&](int rank, int lane, const std::string& name) {
-    events.push_back({{"ph", "M"}, {"name", "thread_name"}, {"pid", rank + 1}, {"tid", lane + 1}, {"args", {{"name", name}}}});
+    events.push_back(
+        {{"ph", "M"}, {"name", "thread_name"}, {"pid", rank + 1}, {"tid", lane + 1}, {"args", {{"name", name}}}});
   };
-  const auto add_slice = [&](const Json& name, const Json& category, int rank, int lane, double start, double end) -> Json& {
-    return events.emplace_back(Json{{"ph", "X"}, {"name", name}, {"cat", category}, {"pid", rank + 1}, {"tid", lane + 1},
-                                    {"ts", start}, {"dur", end - start}});
+  const auto add_slice = [&](const Json& name, const Json& category, int rank, int lane, double start,
+                             double end) -> Json& {
+    return events.emplace_back(Json{{"ph", "X"},
+                                    {"name", name},
+                                    {"cat", category},
+                                    {"pid", rank + 1},
+                                    {"tid", lane + 1},
+                                    {"ts", start},
+                                    {"dur", end - start}});
   };
   for (const int rank : timeline["ranks"]) {
-    events.push_back({{"ph", "M"}, {"name", "process_name"}, {"pid", rank + 1}, {"args", {{"name", fmt::format("rank {}", rank)}}}});
-    for (int lane = 0; lane < network_lane; ++lane) name_lane(rank, lane, lane == 0 ? "master" : fmt::format("thread {}", lane));
+    events.push_back(
+        {{"ph", "M"}, {"name", "process_name"}, {"pid", rank + 1}, {"args", {{"name", fmt::format("rank {}", rank)}}}});
+    for (int lane = 0; lane < network_lane; ++lane)
+      name_lane(rank, lane, lane == 0 ? "master" : fmt::format("thread {}", lane));
     name_lane(rank, network_lane, "messages");
   }
   for (const Json& span : timeline["spans"]) {
     for (int thread = 0; thread < span["threads"]; ++thread) {
-      add_slice(span["name"], span["op"], span["rank"], span["first_thread"].get<int>() + thread, microseconds(span["start_s"]),
-                microseconds(span["end_s"]));
+      add_slice(span["name"], span["op"], span["rank"], span["first_thread"].get<int>() + thread,
+                microseconds(span["start_s"]), microseconds(span["end_s"]));
     }
   }
   // Slices of one lane may not cross, so a message is a mark at each end, and a flow between them.
@@ -127,8 +150,8 @@ Json chrome_trace(const Json& timeline) {
     for (const int receiver : message["to"]) {
       if (std::find(timeline["ranks"].begin(), timeline["ranks"].end(), receiver) == timeline["ranks"].end()) continue;
       add_slice(message["stage"], "arrives", receiver, network_lane, end, end);
-      Json flow{{"ph", "s"}, {"name", message["stage"]}, {"cat", "message"}, {"id", ++flows}, {"pid", sender + 1},
-                {"tid", network_lane + 1}, {"ts", start}};
+      Json flow{{"ph", "s"},         {"name", message["stage"]}, {"cat", "message"}, {"id", ++flows},
+                {"pid", sender + 1}, {"tid", network_lane + 1},  {"ts", start}};
       events.push_back(flow);
       flow.update({{"ph", "f"}, {"bp", "e"}, {"pid", receiver + 1}, {"ts", end}});
       events.push_back(flow);

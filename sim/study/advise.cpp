@@ -19,10 +19,13 @@ Knob ranks_knob(const Simulation& simulation) {
   const int cores = simulation.platform.node.cores;
   Knob knob;
   for (int ranks = 1; ranks <= cores; ++ranks) {
-    if (ranks == simulation.job.ranks_per_node || (cores % ranks != 0 && !std::has_single_bit(static_cast<unsigned>(ranks)))) continue;
-    knob.push_back(overlaid(simulation.schedule.for_other_ranks,
-                            {fmt::format("job.nodes={}", simulation.placement.allocation.nodes),
-                             fmt::format("job.ranks_per_node={}", ranks), fmt::format("job.threads={}", cores / ranks)}));
+    if (ranks == simulation.job.ranks_per_node ||
+        (cores % ranks != 0 && !std::has_single_bit(static_cast<unsigned>(ranks))))
+      continue;
+    knob.push_back(
+        overlaid(simulation.schedule.for_other_ranks,
+                 {fmt::format("job.nodes={}", simulation.placement.allocation.nodes),
+                  fmt::format("job.ranks_per_node={}", ranks), fmt::format("job.threads={}", cores / ranks)}));
   }
   return knob;
 }
@@ -37,7 +40,8 @@ Knob placement_knob(const Simulation& simulation) {
     mappings.push_back("T" + std::string(axes.rbegin(), axes.rend()));
     mappings.emplace_back(R"({"permute":["zorder"]})");
     mappings.emplace_back(R"({"permute":["tilt"]})");
-    for (const int side : {2, 4, 8}) mappings.push_back(fmt::format(R"({{"box":{}}})", list_text(Shape(block.size(), side))));
+    for (const int side : {2, 4, 8})
+      mappings.push_back(fmt::format(R"({{"box":{}}})", list_text(Shape(block.size(), side))));
   }
   Knob knob;
   for (const std::string& mapping : mappings) knob.push_back({"job.mapping=" + mapping});
@@ -51,7 +55,8 @@ class Adviser {
   Json run(int shown) {
     Workers patient = workers_;
     patient.cpu_seconds = 0;
-    const Json written = results_[{}] = patient.run_all(1, [&](int /*piece*/) { return patient.simulate_here(scenario_); }).front();
+    const Json written = results_[{}] =
+        patient.run_all(1, [&](int /*piece*/) { return patient.simulate_here(scenario_); }).front();
     nodes_ = written["nodes"];
     Settings before{"none yet"};
     for (int round = 0; round < most_rounds && std::exchange(before, best_) != best_; ++round) {
@@ -87,12 +92,14 @@ class Adviser {
       candidates.push_back(std::move(candidate));
     }
     std::vector<Settings> fresh;
-    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(fresh), [&](const Settings& one) { return !results_.contains(one); });
-    workers_.run(std::ssize(fresh), [&](int piece) { return workers_.simulate_here(scenario_at(fresh[piece])); },
-                 [&](int piece, Answer answer) {
-                   too_slow_ += answer.is_too_slow ? 1 : 0;
-                   results_[fresh[piece]] = std::move(answer.value);
-                 });
+    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(fresh),
+                 [&](const Settings& one) { return !results_.contains(one); });
+    workers_.run(
+        std::ssize(fresh), [&](int piece) { return workers_.simulate_here(scenario_at(fresh[piece])); },
+        [&](int piece, Answer answer) {
+          too_slow_ += answer.is_too_slow ? 1 : 0;
+          results_[fresh[piece]] = std::move(answer.value);
+        });
     for (const Settings& candidate : candidates) {
       if (time_of(candidate) < time_of(best_) * (1 - least_gain)) best_ = candidate;
     }
@@ -102,20 +109,28 @@ class Adviser {
   Json ranking(int shown) const {
     std::vector<Settings> ways;
     for (const auto& entry : results_) ways.push_back(entry.first);
-    std::stable_sort(ways.begin(), ways.end(), [](const Settings& one, const Settings& other) { return one.size() < other.size(); });
+    std::stable_sort(ways.begin(), ways.end(),
+                     [](const Settings& one, const Settings& other) { return one.size() < other.size(); });
     std::vector<Settings> distinct;
     for (const Settings& way : ways) {
-      const auto is_as_fast = [&](const Settings& other) { return std::abs(time_of(way) - time_of(other)) <= least_gain * time_of(other); };
-      if (time_of(way) <= time_of({}) && std::none_of(distinct.begin(), distinct.end(), is_as_fast)) distinct.push_back(way);
+      const auto is_as_fast = [&](const Settings& other) {
+        return std::abs(time_of(way) - time_of(other)) <= least_gain * time_of(other);
+      };
+      if (time_of(way) <= time_of({}) && std::none_of(distinct.begin(), distinct.end(), is_as_fast))
+        distinct.push_back(way);
     }
-    std::sort(distinct.begin(), distinct.end(), [&](const Settings& one, const Settings& other) { return time_of(one) < time_of(other); });
+    std::sort(distinct.begin(), distinct.end(),
+              [&](const Settings& one, const Settings& other) { return time_of(one) < time_of(other); });
     distinct.resize(std::min<std::size_t>(distinct.size(), shown));
     Json rows = Json::array();
     for (const Settings& way : distinct) {
       const Json& result = results_.at(way);
-      rows.push_back({{"time_per_step_s", time_of(way)}, {"gain", time_of(way) > 0 ? time_of({}) / time_of(way) : 1},
-                      {"ranks_per_node", result["ranks_per_node"]}, {"threads", result["threads"]},
-                      {"split", result["schedule"]["split"]}, {"settings", way}});
+      rows.push_back({{"time_per_step_s", time_of(way)},
+                      {"gain", time_of(way) > 0 ? time_of({}) / time_of(way) : 1},
+                      {"ranks_per_node", result["ranks_per_node"]},
+                      {"threads", result["threads"]},
+                      {"split", result["schedule"]["split"]},
+                      {"settings", way}});
     }
     return rows;
   }
@@ -130,6 +145,8 @@ class Adviser {
 
 }  // namespace
 
-Json advise(const Scenario& scenario, const Workers& workers, int shown) { return Adviser(scenario, workers).run(shown); }
+Json advise(const Scenario& scenario, const Workers& workers, int shown) {
+  return Adviser(scenario, workers).run(shown);
+}
 
 }  // namespace overlapsim

@@ -93,7 +93,8 @@ void Axes::add_to_last(const std::string& text) {
   const Settings values = list_values(text);
   if (axes_.empty()) refuse("--with goes after the --vary that it moves with");
   if (values.size() != axes_.back().size()) {
-    refuse(R"(--with "{}" has {} values, but the --vary before it has {})", printable(text), values.size(), axes_.back().size());
+    refuse(R"(--with "{}" has {} values, but the --vary before it has {})", printable(text), values.size(),
+           axes_.back().size());
   }
   for (std::size_t index = 0; index < values.size(); ++index) axes_.back()[index].push_back(values[index]);
   note_path(text);

@@ -25,12 +25,16 @@ std::optional<double> number_in(std::string_view word) {
 
 /// Of a title in lower case. Empty for a benchmark that is not modelled.
 std::string osu_kind(std::string_view title) {
-  if (contains(title, {"non-blocking", "multi", "bi-directional", "persistent", "cuda", "rocm", "openacc", "mpi_", "neighbor",
-                       "allv", "allw", "gatherv", "partitioned"})) {
+  if (contains(title, {"non-blocking", "multi", "bi-directional", "persistent", "cuda", "rocm", "openacc", "mpi_",
+                       "neighbor", "allv", "allw", "gatherv", "partitioned"})) {
     return "";
   }
-  static const Names<const char*> kinds{{"all-to-all personalized", "alltoall"}, {"allreduce", "allreduce"}, {"allgather", "allgather"},
-                                        {"broadcast", "bcast"}, {"barrier", "barrier"}, {"mpi latency test", "ping-pong"},
+  static const Names<const char*> kinds{{"all-to-all personalized", "alltoall"},
+                                        {"allreduce", "allreduce"},
+                                        {"allgather", "allgather"},
+                                        {"broadcast", "bcast"},
+                                        {"barrier", "barrier"},
+                                        {"mpi latency test", "ping-pong"},
                                         {"mpi bandwidth test", "bandwidth"}};
   for (const auto& [words, kind] : kinds) {
     if (contains(title, {words})) return kind;
@@ -40,7 +44,9 @@ std::string osu_kind(std::string_view title) {
 
 std::string imb_kind(std::string_view name) {
   if (name == "pingpong") return "ping-pong";
-  return name == "alltoall" || name == "allreduce" || name == "allgather" || name == "bcast" || name == "barrier" ? std::string(name) : "";
+  return name == "alltoall" || name == "allreduce" || name == "allgather" || name == "bcast" || name == "barrier"
+             ? std::string(name)
+             : "";
 }
 
 class BenchmarkReader {
@@ -58,16 +64,19 @@ class BenchmarkReader {
       notes_.push_back(origin_ + " does not reach MPI_Finalize: the run may have been cut short.");
     }
     if (tables_.empty()) {
-      refuse("{}: it holds no table that can be used: give the output of osu_latency, osu_bw, IMB PingPong, or of either's "
-             "alltoall, allreduce, allgather, bcast or barrier", origin_);
+      refuse(
+          "{}: it holds no table that can be used: give the output of osu_latency, osu_bw, IMB PingPong, or of "
+          "either's "
+          "alltoall, allreduce, allgather, bcast or barrier",
+          origin_);
     }
     return tables_;
   }
 
  private:
   void read_line(std::string_view line) {
-    if (contains(line, {"received signal", "segmentation fault", "mpi_abort", "bad termination", "core dumped", "exited on signal",
-                        "fatal error", "due to time limit"})) {
+    if (contains(line, {"received signal", "segmentation fault", "mpi_abort", "bad termination", "core dumped",
+                        "exited on signal", "fatal error", "due to time limit"})) {
       refuse("{}, line {}: the run crashed (\"{}\"): run the benchmark again", origin_, line_, printable(line));
     }
     const std::vector<std::string_view> words = split_words(line, " \t#");
@@ -90,7 +99,8 @@ class BenchmarkReader {
 
   void open_table(std::string kind, std::string_view title, bool is_intel) {
     close_table();
-    if (kind.empty()) notes_.push_back(fmt::format("{}: \"{}\" is not modelled, and is passed over.", origin_, printable(title)));
+    if (kind.empty())
+      notes_.push_back(fmt::format("{}: \"{}\" is not modelled, and is passed over.", origin_, printable(title)));
     time_column_ = kind == "barrier" ? 0 : 1;
     table_ = {std::move(kind), origin_};
     is_intel_ = is_intel;
@@ -107,7 +117,8 @@ class BenchmarkReader {
 
   void read_row(std::string_view line, const std::vector<std::string_view>& words) {
     if (contains(line, {"out-of-mem", "time-out", "int-overflow"})) {
-      notes_.push_back(fmt::format("{}, line {}: the row has no time (\"{}\"), and is passed over.", origin_, line_, printable(words[1 % words.size()])));
+      notes_.push_back(fmt::format("{}, line {}: the row has no time (\"{}\"), and is passed over.", origin_, line_,
+                                   printable(words[1 % words.size()])));
       has_skipped_ = true;
       return;
     }
@@ -115,10 +126,12 @@ class BenchmarkReader {
     const double bytes = table_.kind == "barrier" ? 0 : *number_in(words[0]);
     const auto value = time_column_ < words.size() ? number_in(words[time_column_]) : std::nullopt;
     if (!value || (!table_.points.empty() && words.size() < row_width_)) {
-      refuse("{}, line {}: the row is cut short, or its numbers have no decimal point: \"{}\"", origin_, line_, printable(line));
+      refuse("{}, line {}: the row is cut short, or its numbers have no decimal point: \"{}\"", origin_, line_,
+             printable(line));
     }
     row_width_ = words.size();
-    if (!table_.points.empty() && bytes <= table_.points.back().bytes) refuse("{}, line {}: the sizes do not rise: keep one run a table", origin_, line_);
+    if (!table_.points.empty() && bytes <= table_.points.back().bytes)
+      refuse("{}, line {}: the sizes do not rise: keep one run a table", origin_, line_);
     // A collective of no bytes returns at once, and a time of 0.00 is below the timer.
     if (*value < 1e-3 || (bytes == 0 && table_.kind != "ping-pong" && table_.kind != "barrier")) return;
     table_.points.push_back({bytes, table_.kind == "bandwidth" ? bytes / (*value * 1e6) : *value * 1e-6});
@@ -137,7 +150,8 @@ class BenchmarkReader {
 
 }  // namespace
 
-std::vector<Benchmark> parse_benchmarks(std::string_view text, const std::string& origin, std::vector<std::string>& notes) {
+std::vector<Benchmark> parse_benchmarks(std::string_view text, const std::string& origin,
+                                        std::vector<std::string>& notes) {
   return BenchmarkReader(origin, notes).read(text);
 }
 

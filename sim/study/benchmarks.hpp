@@ -24,6 +24,7 @@ struct Benchmark {
 
 /// Tables of other benchmarks and rows that ran out of memory are passed over, with a line in `notes`.
 /// A run that crashed is refused.
-std::vector<Benchmark> parse_benchmarks(std::string_view text, const std::string& origin, std::vector<std::string>& notes);
+std::vector<Benchmark> parse_benchmarks(std::string_view text, const std::string& origin,
+                                        std::vector<std::string>& notes);
 
 }  // namespace overlapsim

@@ -7,12 +7,15 @@
 namespace overlapsim {
 namespace {
 
-bool is_result(const Scenario& loaded) { return loaded.document.contains("time_s") || loaded.document.contains("format"); }
+bool is_result(const Scenario& loaded) {
+  return loaded.document.contains("time_s") || loaded.document.contains("format");
+}
 
 Json checked_result(const Scenario& saved) try {
   const Value result(saved.document);
   const auto format = result.find("format");
-  if (format && format->count(1, 1'000'000) > result_format) refuse("its format is newer than this program: upgrade overlapsim");
+  if (format && format->count(1, 1'000'000) > result_format)
+    refuse("its format is newer than this program: upgrade overlapsim");
   mean_row({saved.document});
   return saved.document;
 } catch (const InputError& error) {
@@ -29,14 +32,17 @@ std::vector<Json> results_of(const Scenario& side, const Settings& settings, int
 }
 
 Json row_of(const std::string& name, const std::string& key, const Json& before, const Json& after) {
-  Json row{{"name", name}, {"old_s", before.value(key, Json())}, {"new_s", after.value(key, Json())}, {"change", nullptr}};
-  if (before.value(key, 0.0) > 0 && after.contains(key)) row["change"] = after[key].get<double>() / before[key].get<double>() - 1;
+  Json row{
+      {"name", name}, {"old_s", before.value(key, Json())}, {"new_s", after.value(key, Json())}, {"change", nullptr}};
+  if (before.value(key, 0.0) > 0 && after.contains(key))
+    row["change"] = after[key].get<double>() / before[key].get<double>() - 1;
   return row;
 }
 
 }  // namespace
 
-Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds, const Workers& workers) {
+Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds,
+             const Workers& workers) {
   const Scenario old_side = load_scenario(old_name);
   const Scenario new_side = load_scenario(new_name);
   if (is_result(old_side) && is_result(new_side) && !settings.empty()) refuse("--set cannot change two saved results");
@@ -51,22 +57,28 @@ Json compare(const std::string& old_name, const std::string& new_name, const Set
   Json both = before;
   both.update(after);
   for (const auto& cell : both.items()) {
-    if (cell.key().starts_with("stage.")) rows.push_back(row_of(cell.key().substr(6, cell.key().size() - 8), cell.key(), before, after));
+    if (cell.key().starts_with("stage."))
+      rows.push_back(row_of(cell.key().substr(6, cell.key().size() - 8), cell.key(), before, after));
   }
   Json notes = Json::array();
   const Json& one = old_results.front();
   const Json& other = new_results.front();
   const auto differs = [&](const char* key) { return one.value(key, Json()) != other.value(key, Json()); };
-  const auto shown = [](const Json& result, const char* key) { return printable(json_text(result.value(key, Json()))); };
+  const auto shown = [](const Json& result, const char* key) {
+    return printable(json_text(result.value(key, Json())));
+  };
   if (differs("platform_fingerprint")) {
-    notes.push_back(fmt::format("The two ran on different platforms: {} and {}.", shown(one, "platform"), shown(other, "platform")));
+    notes.push_back(fmt::format("The two ran on different platforms: {} and {}.", shown(one, "platform"),
+                                shown(other, "platform")));
   }
   for (const char* key : {"nodes", "version", "seed"}) {
-    if (differs(key)) notes.push_back(fmt::format("They differ in {}: {} and {}.", key, shown(one, key), shown(other, key)));
+    if (differs(key))
+      notes.push_back(fmt::format("They differ in {}: {} and {}.", key, shown(one, key), shown(other, key)));
   }
   if (both.contains("spread_s")) {
-    notes.push_back(fmt::format("Noisy times are means over {} seeds, with a spread of {} (old) and {} (new) a step.", seeds,
-                                time_text(before.value("spread_s", 0.0)), time_text(after.value("spread_s", 0.0))));
+    notes.push_back(fmt::format("Noisy times are means over {} seeds, with a spread of {} (old) and {} (new) a step.",
+                                seeds, time_text(before.value("spread_s", 0.0)),
+                                time_text(after.value("spread_s", 0.0))));
   }
   return {{"slowdown", rows[0]["change"]}, {"rows", rows}, {"notes", notes}};
 }

@@ -11,6 +11,7 @@ namespace overlapsim {
 /// saved result, only with its own: luck would otherwise pass for a change.
 ///
 /// Gives {"slowdown", "rows": the step and then each stage, "notes"}.
-Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds, const Workers& workers);
+Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds,
+             const Workers& workers);
 
 }  // namespace overlapsim

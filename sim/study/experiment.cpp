@@ -49,18 +49,25 @@ Settings read_settings(const Value& object) {
 Part read_part(const Value& object, const std::filesystem::path& file) {
   Part part;
   Form form;
-  form.custom("scenario", "example or object", "What runs", [&](const Value& value) {
-        if (value.is_text()) {
-          part.scenario = load_scenario(is_platform_name(value.text()) ? value.text() : (file.parent_path() / value.text()).string());
-          return;
-        }
-        part.scenario = {value.json(), file};
-        anchor_paths(part.scenario.document, file.parent_path());
-      }).required();
-  form.custom("set", "{path: value}", "", [&](const Value& value) { part.scenario = with_settings(part.scenario, read_settings(value)); });
-  form.custom("runs", "{name: settings}", "The runs", [&](const Value& runs) {
-        for (const std::string& name : runs.keys()) part.runs.emplace_back(name, read_settings(Value(runs.json()[name], name)));
-      }).required();
+  form.custom("scenario", "example or object", "What runs",
+              [&](const Value& value) {
+                if (value.is_text()) {
+                  part.scenario = load_scenario(
+                      is_platform_name(value.text()) ? value.text() : (file.parent_path() / value.text()).string());
+                  return;
+                }
+                part.scenario = {value.json(), file};
+                anchor_paths(part.scenario.document, file.parent_path());
+              })
+      .required();
+  form.custom("set", "{path: value}", "",
+              [&](const Value& value) { part.scenario = with_settings(part.scenario, read_settings(value)); });
+  form.custom("runs", "{name: settings}", "The runs",
+              [&](const Value& runs) {
+                for (const std::string& name : runs.keys())
+                  part.runs.emplace_back(name, read_settings(Value(runs.json()[name], name)));
+              })
+      .required();
   form.custom("free", "list", "", [&](const Value& list) {
     for (const Value& item : list.items()) part.free.push_back(item.text());
   });
@@ -91,9 +98,11 @@ Experiment load_experiment(const std::string& name) {
   Experiment experiment{std::filesystem::path(name).stem()};
   Form form;
   form.text("citation", experiment.citation, "Where the figures are published").required();
-  form.custom("parts", "list", "Scenarios, runs and fits", [&](const Value& list) {
-        for (const Value& item : list.items()) experiment.parts.push_back(read_part(item, name));
-      }).required();
+  form.custom("parts", "list", "Scenarios, runs and fits",
+              [&](const Value& list) {
+                for (const Value& item : list.items()) experiment.parts.push_back(read_part(item, name));
+              })
+      .required();
   declare_figures(form, "predicted", experiment.predicted);
   declare_figures(form, "reported", experiment.reported);
   form.custom("sets", "list", "", [&](const Value& list) {

@@ -16,7 +16,7 @@ struct Figure {
   std::string quantity;
   std::string unit;
   Json value;
-  Json published;  ///< A number, or a formula of the paper.
+  Json published;         ///< A number, or a formula of the paper.
   double rounded_to = 0;  ///< A figure with few digits counts for less in a fit.
   Gate gate = Gate::none;
   double limit = 0;

@@ -22,7 +22,8 @@ void for_each_task(Simulation& simulation, const std::function<void(Task&)>& cha
 
 void scale_bandwidth(Simulation& simulation, double factor) {
   NetworkSpec& network = simulation.platform.network;
-  for (double* rate : {&network.link_bandwidth, &network.injection_bandwidth, &network.global_bandwidth}) *rate *= factor;
+  for (double* rate : {&network.link_bandwidth, &network.injection_bandwidth, &network.global_bandwidth})
+    *rate *= factor;
   for (double& rate : network.axis_bandwidth) rate *= factor;
   for (double& rate : network.local_bandwidth) rate *= factor;
   for (SizeRange& range : simulation.platform.mpi.by_size) range.bandwidth *= factor;
@@ -31,7 +32,8 @@ void scale_bandwidth(Simulation& simulation, double factor) {
 
 void scale_latency(Simulation& simulation, double factor) {
   MpiSpec& mpi = simulation.platform.mpi;
-  for (double* time : {&mpi.latency, &mpi.overhead, &mpi.node_latency, &simulation.platform.network.hop_latency}) *time *= factor;
+  for (double* time : {&mpi.latency, &mpi.overhead, &mpi.node_latency, &simulation.platform.network.hop_latency})
+    *time *= factor;
   for (auto& entry : mpi.collective_latency) entry.second *= factor;
   for (SizeRange& range : mpi.by_size) range.extra_latency *= factor;
 }
@@ -67,7 +69,8 @@ void shorten_for_path(Simulation& simulation) {
     tasks += 1.0 * ranks[program] * std::ssize(graph.programs[program]);
     for (const Task& task : graph.programs[program]) longest_cycle = std::max(longest_cycle, task.every);
   }
-  const int cycles = static_cast<int>(std::min<double>(most_path_steps, most_path_tasks / std::max(tasks, 1.0))) / longest_cycle;
+  const int cycles =
+      static_cast<int>(std::min<double>(most_path_steps, most_path_tasks / std::max(tasks, 1.0))) / longest_cycle;
   graph.steps = std::min(graph.steps, std::max(1, cycles) * longest_cycle);
 }
 
@@ -83,10 +86,13 @@ Json critical_path(const Json& result) {
   for (const Json& stage : result["tasks"]) {
     const double time = stage.value("critical_s", 0.0);
     if (time <= 0) continue;
-    rows.push_back({{"stage", stage["name"]}, {"kind", stage["kind"]}, {"time_per_step_s", time / result["steps"].get<double>()},
+    rows.push_back({{"stage", stage["name"]},
+                    {"kind", stage["kind"]},
+                    {"time_per_step_s", time / result["steps"].get<double>()},
                     {"share", time / result["time_s"].get<double>()}});
   }
-  std::stable_sort(rows.begin(), rows.end(), [](const Json& one, const Json& other) { return one["share"] > other["share"]; });
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const Json& one, const Json& other) { return one["share"] > other["share"]; });
   return rows;
 }
 
@@ -94,13 +100,16 @@ Json bounds(const Json& computing, const Json& communicating) {
   const double compute = computing["compute_s"].get<double>() / computing["steps"].get<double>();
   const double communication = communicating["time_per_step_s"];
   const int threads = computing["threads"];
-  Json found{{"compute_s", compute}, {"communication_s", communication}, {"without_thread_s", std::max(compute, communication)},
+  Json found{{"compute_s", compute},
+             {"communication_s", communication},
+             {"without_thread_s", std::max(compute, communication)},
              {"with_thread_s", perfect_overlap(compute, communication, threads)}};
   if (!computing["schedule"].contains("pipelined")) return found;
   double ends = 0;
   for (const Json& stage : computing["tasks"]) {
     const std::string name = stage["name"];
-    if (name == "in" || name == "if_x" || name == "ff_x" || name == "out") ends += stage["time_per_step_s"].get<double>();
+    if (name == "in" || name == "if_x" || name == "ff_x" || name == "out")
+      ends += stage["time_per_step_s"].get<double>();
   }
   found["pipeline_s"] = perfect_pipeline(compute, communication, threads, ends, computing["schedule"]["pipelined"]);
   return found;
@@ -110,7 +119,10 @@ Json bounds(const Json& computing, const Json& communicating) {
 
 Json explain(const Scenario& scenario, const Workers& workers) {
   Simulation simulation = prepare(scenario);
-  std::vector<Variant> variants{{"", [](Simulation& /*same*/) {}}, {"", shorten_for_path}, {"", make_communication_free}, {"", make_compute_free},
+  std::vector<Variant> variants{{"", [](Simulation& /*same*/) {}},
+                                {"", shorten_for_path},
+                                {"", make_communication_free},
+                                {"", make_compute_free},
                                 {"links twice as fast", [](Simulation& changed) { scale_bandwidth(changed, 2); }},
                                 {"half the latencies", [](Simulation& changed) { scale_latency(changed, 0.5); }},
                                 {"cores twice as fast", double_core_speed}};
@@ -120,21 +132,29 @@ Json explain(const Scenario& scenario, const Workers& workers) {
     uses_memory = uses_memory || task.cost.memory_traffic > 0;
     has_measured_times = has_measured_times || task.measured_time >= 0;
   });
-  if (uses_memory) variants.push_back({"memory twice as fast", [](Simulation& changed) { changed.platform.node.memory_bandwidth *= 2; }});
-  if (simulation.job.noise.varies_by_rank()) variants.push_back({"no noise", [](Simulation& changed) { changed.job.noise = {}; }});
+  if (uses_memory)
+    variants.push_back(
+        {"memory twice as fast", [](Simulation& changed) { changed.platform.node.memory_bandwidth *= 2; }});
+  if (simulation.job.noise.varies_by_rank())
+    variants.push_back({"no noise", [](Simulation& changed) { changed.job.noise = {}; }});
 
   const std::vector<Json> results = workers.run_all(std::ssize(variants), [&](int piece) {
     variants[piece].change(simulation);
     return simulate(simulation, {.method = workers.method, .recording = {.critical_path = piece == path}});
   });
-  Json answer{{"result", results[as_written]}, {"critical_path", critical_path(results[path])}, {"path_steps", results[path]["steps"]},
-              {"what_if", Json::array()}, {"bounds", bounds(results[compute_alone], results[communication_alone])}};
+  Json answer{{"result", results[as_written]},
+              {"critical_path", critical_path(results[path])},
+              {"path_steps", results[path]["steps"]},
+              {"what_if", Json::array()},
+              {"bounds", bounds(results[compute_alone], results[communication_alone])}};
   for (std::size_t piece = first_what_if; piece < variants.size(); ++piece) {
     const double time = results[piece]["time_per_step_s"];
-    answer["what_if"].push_back({{"change", variants[piece].label}, {"time_per_step_s", time},
+    answer["what_if"].push_back({{"change", variants[piece].label},
+                                 {"time_per_step_s", time},
                                  {"gain", time > 0 ? results[as_written]["time_per_step_s"].get<double>() / time : 1}});
   }
-  if (has_measured_times) answer["result"]["notes"].push_back("Measured transposes take their time whatever the links and latencies.");
+  if (has_measured_times)
+    answer["result"]["notes"].push_back("Measured transposes take their time whatever the links and latencies.");
   return answer;
 }
 

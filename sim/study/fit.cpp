@@ -22,7 +22,9 @@ const Json* find_stage(const Json& result, std::string_view name) {
 }
 
 double figure_of(const Json& result, const std::string& quantity) {
-  if (!quantity.starts_with("stage.")) return result[quantity == "communication" ? "communication_s" : "time_s"].get<double>() / result["steps"].get<double>();
+  if (!quantity.starts_with("stage."))
+    return result[quantity == "communication" ? "communication_s" : "time_s"].get<double>() /
+           result["steps"].get<double>();
   const std::string_view names = std::string_view(quantity).substr(6);
   if (const Json* stage = find_stage(result, names)) return (*stage)["time_per_step_s"];
   double sum = 0;
@@ -43,7 +45,8 @@ Observations observe(const Scenario& scenario, const std::vector<MeasuredRun>& r
   Observations observations{scenario};
   std::vector<std::pair<std::size_t, std::string>> wanted;
   for (const MeasuredRun& row : rows) {
-    const std::size_t run = std::find(observations.runs.begin(), observations.runs.end(), row.settings) - observations.runs.begin();
+    const std::size_t run =
+        std::find(observations.runs.begin(), observations.runs.end(), row.settings) - observations.runs.begin();
     if (run == observations.runs.size()) observations.runs.push_back(row.settings);
     for (const auto& [quantity, seconds] : row.times) {
       wanted.emplace_back(run, quantity);
@@ -59,14 +62,16 @@ Observations observe(const Scenario& scenario, const std::vector<MeasuredRun>& r
 }
 
 /// Each row's result, with what is wrong in a row refused by its number.
-std::vector<Json> simulate_rows(const Scenario& scenario, const std::vector<MeasuredRun>& rows, const std::string& origin, const Workers& workers) {
+std::vector<Json> simulate_rows(const Scenario& scenario, const std::vector<MeasuredRun>& rows,
+                                const std::string& origin, const Workers& workers) {
   return workers.run_all(std::ssize(rows), [&](int index) {
     const MeasuredRun& row = rows[index];
     try {
       Json result = workers.simulate_here(with_settings(scenario, row.settings));
       for (const auto& [name, count] : row.counts) {
         if (result[name] == count) continue;
-        refuse("it says {} {}, but its settings give {}: add a column that sets the size, such as job.nodes", count, name, result[name].get<long>());
+        refuse("it says {} {}, but its settings give {}: add a column that sets the size, such as job.nodes", count,
+               name, result[name].get<long>());
       }
       for (const auto& time : row.times) figure_of(result, time.first);
       return result;
@@ -87,7 +92,8 @@ void check_free(const std::vector<Parameter>& parameters, const std::vector<Meas
   std::vector<std::string> taken;
   for (const std::string& setting : rows.front().settings) taken.push_back(split_setting(setting).path);
   for (const Parameter& parameter : parameters) {
-    if (std::any_of(taken.begin(), taken.end(), [&](const std::string& path) { return same_name(path, parameter.path); })) {
+    if (std::any_of(taken.begin(), taken.end(),
+                    [&](const std::string& path) { return same_name(path, parameter.path); })) {
       refuse("--free {}: it is freed twice, or a column of the table sets it", printable(parameter.path));
     }
     taken.push_back(parameter.path);
@@ -102,7 +108,8 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   const Scenario unfitted = with_settings(scenario, {"fitted=null"});
   for (const std::string& text : free) fit.parameters.push_back(free_parameter(unfitted, text));
   check_free(fit.parameters, runs);
-  std::vector<Json> results = simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, workers);
+  std::vector<Json> results =
+      simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, workers);
   long most_cores = 0;
   for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
   const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };
@@ -114,7 +121,8 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
     if (!times_communication(runs[row], results[row])) continue;
     for (const Json& link : results[row]["links"]) links.insert(link["kind"].get<std::string>());
   }
-  if (used.empty()) refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
+  if (used.empty())
+    refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
 
   fit.parameters = fit_parameters(observe(unfitted, used), fit.parameters, workers);
   fit.scenario = with_settings(unfitted, settings_of(fit.parameters, saved_digits));
@@ -122,7 +130,8 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   results = simulate_rows(fit.scenario, runs, origin, workers);
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (const auto& [quantity, seconds] : runs[row].times) {
-      fit.rows.push_back({runs[row].settings, quantity, seconds, figure_of(results[row], quantity), is_held_out(row), results[row]["nodes"], results[row]["cores"]});
+      fit.rows.push_back({runs[row].settings, quantity, seconds, figure_of(results[row], quantity), is_held_out(row),
+                          results[row]["nodes"], results[row]["cores"]});
     }
     for (const std::string note : is_held_out(row) ? results[row]["notes"] : Json::array()) {
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);

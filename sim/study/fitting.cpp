@@ -7,14 +7,17 @@ namespace overlapsim {
 namespace {
 
 std::vector<Parameter> moved(std::vector<Parameter> parameters, const Numbers& point) {
-  for (std::size_t index = 0; index < parameters.size(); ++index) parameters[index] = parameters[index].moved(point[index]);
+  for (std::size_t index = 0; index < parameters.size(); ++index)
+    parameters[index] = parameters[index].moved(point[index]);
   return parameters;
 }
 
 }  // namespace
 
 std::vector<Json> Observations::simulate(const Settings& settings, const Workers& workers) const {
-  return workers.run_all(std::ssize(runs), [&](int run) { return workers.simulate_here(with_settings(scenario, overlaid(settings, runs[run]))); });
+  return workers.run_all(std::ssize(runs), [&](int run) {
+    return workers.simulate_here(with_settings(scenario, overlaid(settings, runs[run])));
+  });
 }
 
 Settings settings_of(const std::vector<Parameter>& parameters, int digits) {
@@ -23,17 +26,21 @@ Settings settings_of(const std::vector<Parameter>& parameters, int digits) {
   return settings;
 }
 
-std::vector<Parameter> fit_parameters(const Observations& observations, std::vector<Parameter> parameters, const Workers& workers) {
+std::vector<Parameter> fit_parameters(const Observations& observations, std::vector<Parameter> parameters,
+                                      const Workers& workers) {
   if (parameters.empty()) return parameters;
-  observations.figures_from(observations.simulate(settings_of(parameters), workers));  // What is wrong at the start is refused.
+  observations.figures_from(
+      observations.simulate(settings_of(parameters), workers));  // What is wrong at the start is refused.
   const int runs = std::ssize(observations.runs);
   const auto residuals_at = [&](const std::vector<Numbers>& points) {
     std::vector<std::vector<Json>> results(points.size(), std::vector<Json>(runs));
     const auto work = [&](int piece) {
-      const Settings settings = overlaid(settings_of(moved(parameters, points[piece / runs])), observations.runs[piece % runs]);
+      const Settings settings =
+          overlaid(settings_of(moved(parameters, points[piece / runs])), observations.runs[piece % runs]);
       return workers.simulate_here(with_settings(observations.scenario, settings));
     };
-    workers.run(runs * std::ssize(points), work, [&](int piece, Answer answer) { results[piece / runs][piece % runs] = std::move(answer.value); });
+    workers.run(runs * std::ssize(points), work,
+                [&](int piece, Answer answer) { results[piece / runs][piece % runs] = std::move(answer.value); });
     std::vector<Numbers> residuals(points.size());
     for (std::size_t point = 0; point < points.size(); ++point) {
       if (std::any_of(results[point].begin(), results[point].end(), std::mem_fn(&Json::is_null))) continue;

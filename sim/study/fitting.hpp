@@ -22,7 +22,8 @@ struct Observations {
 };
 
 /// Least squares on the logarithms of the figures, and so on relative errors.
-std::vector<Parameter> fit_parameters(const Observations& observations, std::vector<Parameter> parameters, const Workers& workers);
+std::vector<Parameter> fit_parameters(const Observations& observations, std::vector<Parameter> parameters,
+                                      const Workers& workers);
 
 Settings settings_of(const std::vector<Parameter>& parameters, int digits = 12);
 

@@ -48,13 +48,16 @@ std::string take_unit(std::string& name) {
 Column read_column(const std::string& title) {
   using enum Column::Kind;
   const std::string key = lower_case(title);
-  if (key.starts_with("job.") || key.starts_with("schedule.") || key.starts_with("platform.") || key == "platform") return {setting, title};
-  if (is_among(key, {"nodes", "threads", "ranks_per_node"})) return {setting, "job." + boost::replace_all_copy(key, " ", "_")};
+  if (key.starts_with("job.") || key.starts_with("schedule.") || key.starts_with("platform.") || key == "platform")
+    return {setting, title};
+  if (is_among(key, {"nodes", "threads", "ranks_per_node"}))
+    return {setting, "job." + boost::replace_all_copy(key, " ", "_")};
   if (is_among(key, {"ranks", "cores"})) return {count, key};
   if (key == "split") return {setting, "split"};
   if (key == "reason") return {reason, key};
-  if (is_among(key, {"spread_s", "node_hours", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "flops_per_s",
-                     "rank_bytes_per_s", "scaling", "speedup", "efficiency", "gain", "note", "notes", "comment", "comments"})) {
+  if (is_among(key, {"spread_s", "node_hours", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s",
+                     "flops_per_s", "rank_bytes_per_s", "scaling", "speedup", "efficiency", "gain", "note", "notes",
+                     "comment", "comments"})) {
     return {ignored, key};
   }
   std::string name = title;
@@ -75,10 +78,13 @@ std::vector<Column> read_header(const CsvRow& row) {
 bool is_header(const CsvRow& row) {
   const std::vector<Column> columns = read_header(row);
   const auto is_plain = [](const Column& column) {
-    return column.kind == Column::Kind::setting || (column.kind == Column::Kind::time && !column.name.starts_with("stage."));
+    return column.kind == Column::Kind::setting ||
+           (column.kind == Column::Kind::time && !column.name.starts_with("stage."));
   };
-  const bool names_stage = std::any_of(row.begin(), row.end(), [](const std::string& cell) { return lower_case(cell).starts_with("stage."); });
-  return !row.empty() && !cell_text(row[0]).starts_with('#') && (names_stage || std::any_of(columns.begin(), columns.end(), is_plain));
+  const bool names_stage = std::any_of(row.begin(), row.end(),
+                                       [](const std::string& cell) { return lower_case(cell).starts_with("stage."); });
+  return !row.empty() && !cell_text(row[0]).starts_with('#') &&
+         (names_stage || std::any_of(columns.begin(), columns.end(), is_plain));
 }
 
 class MeasurementReader {
@@ -121,7 +127,8 @@ class MeasurementReader {
  private:
   /// In a sweep's table, nodes, threads and split only tell what came of the settings.
   void check_header() {
-    const bool is_from_sweep = std::any_of(columns_.begin(), columns_.end(), [](const Column& column) { return column.name == "node_hours"; });
+    const bool is_from_sweep =
+        std::any_of(columns_.begin(), columns_.end(), [](const Column& column) { return column.name == "node_hours"; });
     for (std::size_t index = 0; index < columns_.size(); ++index) {
       Column& column = columns_[index];
       const std::string title = lower_case(cell_text(rows_.front()[index]));
@@ -130,10 +137,12 @@ class MeasurementReader {
       if (column.name == "split" && column.kind == Column::Kind::setting) column.name = "schedule.split";
       if (column.kind == Column::Kind::unknown && !column.name.empty()) {
         refuse(R"(the column "{}" is not understood: name a setting by its path (job.nodes), a time with its unit )"
-               "(time_per_step_s, communication_s, stage.NAME_s), or call it note", printable(column.name));
+               "(time_per_step_s, communication_s, stage.NAME_s), or call it note",
+               printable(column.name));
       }
       const auto is_twin = [&](const Column& other) { return same_name(other.name, column.name); };
-      if (!column.name.empty() && column.kind != Column::Kind::ignored && std::any_of(columns_.begin(), columns_.begin() + index, is_twin)) {
+      if (!column.name.empty() && column.kind != Column::Kind::ignored &&
+          std::any_of(columns_.begin(), columns_.begin() + index, is_twin)) {
         refuse(R"(the column "{}" is there twice: keep one)", printable(column.name));
       }
     }
@@ -146,7 +155,8 @@ class MeasurementReader {
     if (comma == text.npos || comma == 0 || text.find_first_not_of(digits) != comma) return text;
     const std::size_t decimals = std::min(text.find_first_not_of(digits, comma + 1), text.size()) - comma - 1;
     if (decimals == 3 && text.front() != '0' && comma <= 3 && !(is_time && separator_ == ';')) {
-      refuse(R"(the comma in "{}" could mark decimals or thousands: use a decimal point, and no thousands separator)", printable(text));
+      refuse(R"(the comma in "{}" could mark decimals or thousands: use a decimal point, and no thousands separator)",
+             printable(text));
     }
     text[comma] = '.';
     return text;
@@ -155,7 +165,8 @@ class MeasurementReader {
   double read_time(const std::string& cell, const Column& column) const {
     std::string text = with_decimal_point(cell, true);
     const bool is_bare = text.find_first_not_of("0123456789.eE+-") == text.npos;
-    if (is_bare && column.unit.empty()) refuse("{} needs a unit: call the column {}_s or {}_ms", text, column.name, column.name);
+    if (is_bare && column.unit.empty())
+      refuse("{} needs a unit: call the column {}_s or {}_ms", text, column.name, column.name);
     if (is_bare) text += " " + column.unit;
     return parse_quantity(text, Dimension::time);
   }
@@ -163,7 +174,8 @@ class MeasurementReader {
   std::optional<MeasuredRun> read_row(const CsvRow& row) const {
     std::vector<std::string> cells;
     for (const std::string& cell : row) cells.push_back(cell_text(cell));
-    if (std::all_of(cells.begin(), cells.end(), std::mem_fn(&std::string::empty)) || cells[0].starts_with('#') || row == rows_.front()) {
+    if (std::all_of(cells.begin(), cells.end(), std::mem_fn(&std::string::empty)) || cells[0].starts_with('#') ||
+        row == rows_.front()) {
       return std::nullopt;
     }
     cells.resize(std::max(cells.size(), columns_.size()));
@@ -172,17 +184,20 @@ class MeasurementReader {
       using enum Column::Kind;
       const std::string& cell = cells[index];
       const Column column = index < columns_.size() ? columns_[index] : Column();
-      if (column.kind == setting && cell.empty()) refuse("{} is empty: fill it in on every row", printable(column.name));
+      if (column.kind == setting && cell.empty())
+        refuse("{} is empty: fill it in on every row", printable(column.name));
       if (cell.empty()) continue;
       if (column.kind == reason) return std::nullopt;
-      if (column.kind == unknown) refuse(R"("{}" stands under no title: look for a separator inside a cell)", printable(cell));
+      if (column.kind == unknown)
+        refuse(R"("{}" stands under no title: look for a separator inside a cell)", printable(cell));
       if (column.kind == setting) run.settings.push_back(column.name + "=" + with_decimal_point(cell, false));
       if (column.kind == count) run.counts[column.name] = Value(Json(cell), column.name).count(1, 2'000'000'000);
       if (column.kind != time) continue;
       // A stage that took no time tells nothing in relative terms.
       const double seconds = read_time(cell, column);
       if (seconds > 0) run.times.emplace_back(column.name, seconds);
-      if (seconds == 0 && column.name == "time_per_step") refuse("the time is 0: leave the cell empty if it was not measured");
+      if (seconds == 0 && column.name == "time_per_step")
+        refuse("the time is 0: leave the cell empty if it was not measured");
     }
     return run.times.empty() ? std::nullopt : std::optional(run);
   }

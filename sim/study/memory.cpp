@@ -11,7 +11,8 @@ namespace overlapsim {
 double available_memory() {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
   double most = page * static_cast<double>(sysconf(_SC_PHYS_PAGES));
-  if (double group_limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> group_limit) most = std::min(most, group_limit);
+  if (double group_limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> group_limit)
+    most = std::min(most, group_limit);
   double mapped_pages = 0;
   double resident_pages = 0;
   std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;

@@ -49,11 +49,13 @@ void check_output(const fs::path& path, const std::vector<fs::path>& inputs) {
   if (path.empty()) return;
   std::error_code missing;
   for (const fs::path& input : inputs) {
-    if (fs::equivalent(path, input, missing)) refuse("{} is an input, and would be lost: name another file", path.string());
+    if (fs::equivalent(path, input, missing))
+      refuse("{} is an input, and would be lost: name another file", path.string());
   }
   if (fs::is_directory(path, missing)) refuse("{} is a folder: name a file in it", path.string());
   const fs::path place = fs::exists(path, missing) ? path : fs::absolute(path).parent_path();
-  if (access(place.c_str(), W_OK) != 0) refuse("cannot write {}: {}", path.string(), std::generic_category().message(errno));
+  if (access(place.c_str(), W_OK) != 0)
+    refuse("cannot write {}: {}", path.string(), std::generic_category().message(errno));
 }
 
 Journal::Journal(fs::path path) : path_(std::move(path)) {
@@ -61,7 +63,8 @@ Journal::Journal(fs::path path) : path_(std::move(path)) {
   for (std::string line; std::getline(file, line);) {
     // The last line may be torn.
     const Json entry = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (entry.is_array() && entry.size() == 2 && entry[0].is_string() && entry[1].is_object()) answers_[entry[0]] = {entry[1], ""};
+    if (entry.is_array() && entry.size() == 2 && entry[0].is_string() && entry[1].is_object())
+      answers_[entry[0]] = {entry[1], ""};
   }
 }
 

@@ -59,9 +59,11 @@ class Resolver {
     if (std::any_of(files.begin(), files.end(), [&](const fs::path& seen) { return fs::equivalent(seen, path); })) {
       refuse(R"({}: "extends" leads back to this file, in a loop: remove one)", path.string());
     }
-    if (files.size() >= limits::nesting) refuse(R"({}: "extends" is past the limit of {} files)", path.string(), limits::nesting);
+    if (files.size() >= limits::nesting)
+      refuse(R"({}: "extends" is past the limit of {} files)", path.string(), limits::nesting);
     files.push_back(path);
-    Json layer = lower_case(path.extension().string()) == ".xml" ? platform_from_simgrid_xml(text, path) : parse_json(text, path);
+    Json layer = lower_case(path.extension().string()) == ".xml" ? platform_from_simgrid_xml(text, path)
+                                                                 : parse_json(text, path);
     if (layer.is_object() && !layer.contains("name")) layer["name"] = path.stem();
     try {
       return merge(layer, "", path.parent_path());
@@ -78,8 +80,10 @@ class Resolver {
     check_platform_layer(object);
     const auto extended = object.find("extends");
     Json merged = extended ? resolve(extended->json(), folder) : Json::object();
-    const bool changes_figures = layer.contains("node") || layer.contains("network") || layer.contains("mpi") || layer.contains("storage");
-    if (changes_figures && !layer.contains("name") && merged.contains("name")) merged["name"] = merged["name"].get<std::string>() + " (changed)";
+    const bool changes_figures =
+        layer.contains("node") || layer.contains("network") || layer.contains("mpi") || layer.contains("storage");
+    if (changes_figures && !layer.contains("name") && merged.contains("name"))
+      merged["name"] = merged["name"].get<std::string>() + " (changed)";
     drop_old_topology(merged, layer);
     drop_old_sources(merged, layer);
     spell_out_collective_latency(merged, layer);

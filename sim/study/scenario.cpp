@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t line_width = 120;
 
 void for_each_path(Json& document, const std::function<void(std::string&)>& visit) {
-  for (const std::string place : {"/platform", "/platform/extends", "/schedule/file", "/job/mapping/file", "/job/mapping/hosts"}) {
+  for (const std::string place :
+       {"/platform", "/platform/extends", "/schedule/file", "/job/mapping/file", "/job/mapping/hosts"}) {
     const Json::json_pointer pointer(place);
     if (!document.contains(pointer) || !document[pointer].is_string()) continue;
     auto& path = document[pointer].get_ref<std::string&>();
@@ -35,20 +36,24 @@ Json seen_from(Json document, const fs::path& folder) {
 std::string one_line(const Json& json) {
   if (!json.is_structured()) return json_text(json);
   std::vector<std::string> items;
-  for (const auto& entry : json.items()) items.push_back((json.is_object() ? json_text(entry.key()) + ": " : "") + one_line(entry.value()));
+  for (const auto& entry : json.items())
+    items.push_back((json.is_object() ? json_text(entry.key()) + ": " : "") + one_line(entry.value()));
   return (json.is_object() ? "{" : "[") + joined(items) + (json.is_object() ? "}" : "]");
 }
 
 std::string laid_out(const Json& json, const std::string& indent) {
-  const bool holds_structures = std::any_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
+  const bool holds_structures =
+      std::any_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
   std::string line = one_line(json);
   const bool is_task = json.is_object() && json.contains("op");
-  if (!json.is_structured() || is_task || (json.is_array() && !holds_structures) || (!indent.empty() && line.size() < line_width)) {
+  if (!json.is_structured() || is_task || (json.is_array() && !holds_structures) ||
+      (!indent.empty() && line.size() < line_width)) {
     return line;
   }
   std::vector<std::string> items;
   for (const auto& entry : json.items()) {
-    items.push_back(indent + "  " + (json.is_object() ? json_text(entry.key()) + ": " : "") + laid_out(entry.value(), indent + "  "));
+    items.push_back(indent + "  " + (json.is_object() ? json_text(entry.key()) + ": " : "") +
+                    laid_out(entry.value(), indent + "  "));
   }
   return fmt::format("{}\n{}\n{}{}", line.front(), joined(items, ",\n"), indent, line.back());
 }
@@ -66,7 +71,8 @@ Scenario load_scenario(const std::string& name) {
   const bool is_bare = !path.has_parent_path() && (!fs::exists(path, fault) || fs::is_directory(path, fault));
   if (is_bare && !path.has_extension()) {
     if (const auto text = bundled_json("examples", name)) return {parse_json(*text, name), name};
-    refuse(R"("{}" is neither a file nor an example. {})", printable(name), suggestion(name, bundled_names("examples")));
+    refuse(R"("{}" is neither a file nor an example. {})", printable(name),
+           suggestion(name, bundled_names("examples")));
   }
   Scenario scenario{parse_json(read_text_file(path), name), name};
   if (!scenario.document.is_object()) refuse(R"({}: write an object with "platform" and "schedule")", name);

@@ -60,17 +60,23 @@ Json platform_schema() {
 }
 
 Json scenario_schema() {
-  Json schema{{"$schema", dialect}, {"title", "overlapsim scenario"}, {"type", "object"}, {"required", Json::array({"platform", "schedule"})}};
+  Json schema{{"$schema", dialect},
+              {"title", "overlapsim scenario"},
+              {"type", "object"},
+              {"required", Json::array({"platform", "schedule"})}};
   schema.update(object_schema(scenario_help()));
-  schema["properties"]["platform"]["anyOf"] = {{{"type", "string"}, {"examples", bundled_names("platforms")}}, platform_object()};
+  schema["properties"]["platform"]["anyOf"] = {{{"type", "string"}, {"examples", bundled_names("platforms")}},
+                                               platform_object()};
   Json& schedule = schema["properties"]["schedule"];
   schedule["required"] = Json::array({"kind"});
   for (const ScheduleKind& kind : schedule_kinds()) {
     schema["definitions"][kind.name] = object_schema(schedule_help(kind));
     schedule["properties"]["kind"]["enum"].push_back(kind.name);
-    schedule["allOf"].push_back({{"if", {{"properties", {{"kind", {{"const", kind.name}}}}}}}, {"then", {{"$ref", "#/definitions/" + kind.name}}}});
+    schedule["allOf"].push_back({{"if", {{"properties", {{"kind", {{"const", kind.name}}}}}}},
+                                 {"then", {{"$ref", "#/definitions/" + kind.name}}}});
   }
-  schema["definitions"]["graph"]["properties"]["tasks"]["items"]["properties"]["tasks"] = {{"$ref", "#/definitions/graph/properties/tasks"}};
+  schema["definitions"]["graph"]["properties"]["tasks"]["items"]["properties"]["tasks"] = {
+      {"$ref", "#/definitions/graph/properties/tasks"}};
   return schema;
 }
 

@@ -46,7 +46,8 @@ Json& step_into_list(Json& list, std::string_view& path, const std::string& whol
   std::size_t index = 0;
   const auto [end, fault] = std::from_chars(key.data(), key.data() + key.size(), index);
   if (fault == std::errc() && end == key.data() + key.size() && index < list.size()) return list[index];
-  if (ids.empty()) refuse(R"({}: "{}" is no place in a list of {}: count from 0)", printable(whole), printable(key), list.size());
+  if (ids.empty())
+    refuse(R"({}: "{}" is no place in a list of {}: count from 0)", printable(whole), printable(key), list.size());
   refuse(R"({}: no task has the id "{}". {})", printable(whole), printable(key), suggestion(key, ids));
 }
 
@@ -56,7 +57,8 @@ Json& place_of(Json& document, const std::string& whole) {
   std::string parent;
   int depth = 0;
   for (std::string_view path = whole; !path.empty();) {
-    if (++depth > limits::nesting) refuse("{}: the path is past the limit of {} levels", printable(whole), limits::nesting);
+    if (++depth > limits::nesting)
+      refuse("{}: the path is past the limit of {} levels", printable(whole), limits::nesting);
     if (place->is_array()) {
       place = &step_into_list(*place, path, whole);
       continue;
@@ -73,7 +75,8 @@ Json& place_of(Json& document, const std::string& whole) {
 }
 
 bool sets(const std::vector<Setting>& settings, std::string_view path) {
-  return std::any_of(settings.begin(), settings.end(), [&](const Setting& setting) { return same_name(setting.path, path); });
+  return std::any_of(settings.begin(), settings.end(),
+                     [&](const Setting& setting) { return same_name(setting.path, path); });
 }
 
 void reconcile_sizes(Json& document, const std::vector<Setting>& settings) {
@@ -107,7 +110,8 @@ void reconcile_sizes(Json& document, const std::vector<Setting>& settings) {
 Setting split_setting(std::string_view text) {
   const std::size_t equals = text.find('=');
   if (equals == text.npos || trimmed(text.substr(0, equals)).empty() || trimmed(text.substr(equals + 1)).empty()) {
-    refuse(R"("{}" is no setting: write PATH=VALUE, as in schedule.steps=10, with null to leave a key out)", printable(text));
+    refuse(R"("{}" is no setting: write PATH=VALUE, as in schedule.steps=10, with null to leave a key out)",
+           printable(text));
   }
   Setting setting{std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))};
   boost::replace_all(setting.path, "[", ".");
@@ -124,12 +128,14 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
   std::vector<Setting> settings;
   for (const std::string& text : texts) settings.push_back(split_setting(text));
   const auto depth = [](const Setting& setting) { return std::count(setting.path.begin(), setting.path.end(), '.'); };
-  std::stable_sort(settings.begin(), settings.end(), [&](const Setting& one, const Setting& other) { return depth(one) < depth(other); });
+  std::stable_sort(settings.begin(), settings.end(),
+                   [&](const Setting& one, const Setting& other) { return depth(one) < depth(other); });
   try {
     for (const auto& [path, value] : settings) {
       const Json parsed = setting_value(value);
       // Leaving out a key of a section that is not there must not make that section.
-      if (parsed.is_null() && !lower_case(path).starts_with("platform") && std::count(path.begin(), path.end(), '.') > 1 &&
+      if (parsed.is_null() && !lower_case(path).starts_with("platform") &&
+          std::count(path.begin(), path.end(), '.') > 1 &&
           value_at(scenario.document, path.substr(0, path.rfind('.'))).is_null()) {
         continue;
       }
@@ -146,7 +152,9 @@ Json value_at(Json document, const std::string& path) { return place_of(document
 
 Settings overlaid(Settings settings, const Settings& more) {
   for (const std::string& added : more) {
-    std::erase_if(settings, [&](const std::string& old) { return same_name(split_setting(old).path, split_setting(added).path); });
+    std::erase_if(settings, [&](const std::string& old) {
+      return same_name(split_setting(old).path, split_setting(added).path);
+    });
     settings.push_back(added);
   }
   return settings;

@@ -21,11 +21,11 @@ void declare_scenario(Form& form, Simulation& simulation) {
   form.custom("platform", "name, path or object", "The machine", later).required();
   declare_job(form.section("job", "What is asked of the batch system"), simulation.job);
   form.custom("schedule", "object", "What the ranks do", later).required();
-  form.section("fitted", "Written by `fit`").custom("links", "list", "The kinds of link that the measured runs used",
-                                                    [&simulation](const Value& list) {
-    simulation.measured_links.emplace();
-    for (const Value& item : list.items()) simulation.measured_links->push_back(item.text());
-  });
+  form.section("fitted", "Written by `fit`")
+      .custom("links", "list", "The kinds of link that the measured runs used", [&simulation](const Value& list) {
+        simulation.measured_links.emplace();
+        for (const Value& item : list.items()) simulation.measured_links->push_back(item.text());
+      });
 }
 
 JobSize job_size(const Simulation& simulation, const Value& schedule) {
@@ -58,11 +58,14 @@ std::string fingerprint(const Json& platform) {
 void note_unmeasured_links(Json& result, const std::vector<std::string>& measured) {
   std::vector<std::string> kinds;
   for (const Json& link : result["links"]) {
-    const auto is_known = [&](const auto& list) { return std::find(list.begin(), list.end(), link["kind"]) != list.end(); };
+    const auto is_known = [&](const auto& list) {
+      return std::find(list.begin(), list.end(), link["kind"]) != list.end();
+    };
     if (!is_known(measured) && !is_known(kinds)) kinds.push_back(link["kind"]);
   }
   if (kinds.empty()) return;
-  result["notes"].push_back("This prediction leans on links that no measurement of the fit touched: " + joined(kinds) + ".");
+  result["notes"].push_back("This prediction leans on links that no measurement of the fit touched: " + joined(kinds) +
+                            ".");
 }
 
 }  // namespace
@@ -100,9 +103,11 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
     if (rank < 0 || rank >= ranks) refuse("there is no rank {} to trace: ranks go from 0 to {}", rank, ranks - 1);
   }
   std::optional<Graph> expanded;
-  if (simulation.job.collectives == CollectiveModel::messages) expanded = expand_collectives(simulation.setup(), available_memory());
+  if (simulation.job.collectives == CollectiveModel::messages)
+    expanded = expand_collectives(simulation.setup(), available_memory());
   options.memory_budget = available_memory();
-  const Setup setup{expanded ? *expanded : simulation.schedule.graph, simulation.platform, simulation.job, simulation.placement};
+  const Setup setup{expanded ? *expanded : simulation.schedule.graph, simulation.platform, simulation.job,
+                    simulation.placement};
   Outcome outcome = replay(setup, options);
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
   result["platform_fingerprint"] = fingerprint(simulation.platform_object);
@@ -117,7 +122,8 @@ std::vector<int> default_traced_ranks(const Graph& graph) {
   for (const Task& task : graph.program(0)) {
     int peer = task.op == Op::send || task.op == Op::recv ? task.peer : none;
     if (task.op == Op::exchange) peer = graph.ranks.neighbour(0, task.axis, task.shift, task.periodic);
-    if (is_collective(task.op) && group_size(graph.ranks, task.axes) > 1) peer = Groups(graph.ranks, task.axes).members(0)[1];
+    if (is_collective(task.op) && group_size(graph.ranks, task.axes) > 1)
+      peer = Groups(graph.ranks, task.axes).members(0)[1];
     if (peer > 0) return {0, peer};
   }
   return {0};

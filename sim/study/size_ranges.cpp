@@ -11,14 +11,16 @@ constexpr double tolerance = 0.02;
 /// The line through `last` that comes nearest to `first`.
 SizeRange line_through(Benchmark::Point first, Benchmark::Point last, double base, double link_bandwidth) {
   const double steepest = (last.seconds - base) / last.bytes;
-  const double slope = std::max(1 / link_bandwidth, std::min(steepest, (last.seconds - first.seconds) / (last.bytes - first.bytes)));
+  const double slope =
+      std::max(1 / link_bandwidth, std::min(steepest, (last.seconds - first.seconds) / (last.bytes - first.bytes)));
   const double extra = last.seconds - base - slope * last.bytes;
   return {first.bytes + 1, extra > 1e-12 ? extra : 0, 1 / slope};
 }
 
 }  // namespace
 
-std::vector<SizeRange> fit_size_ranges(const std::vector<Benchmark::Point>& measured, double base, double link_bandwidth) {
+std::vector<SizeRange> fit_size_ranges(const std::vector<Benchmark::Point>& measured, double base,
+                                       double link_bandwidth) {
   std::vector<Benchmark::Point> points = measured;
   if (points.front().bytes > 0) points.insert(points.begin(), {0, base});
   std::vector<SizeRange> ranges;

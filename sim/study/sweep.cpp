@@ -15,11 +15,14 @@ namespace {
 
 /// All that a run's result depends on.
 std::string journal_key(const Scenario& scenario, const Method& method) {
-  std::string key = fmt::format("{} {} {} {}", version, method.shortcuts, static_cast<int>(method.batching), json_text(scenario.document));
-  for (const auto& entry : bundled_files()) key += std::to_string(entry.first.starts_with("platforms") ? std::hash<std::string_view>()(entry.second) : 0);
+  std::string key = fmt::format("{} {} {} {}", version, method.shortcuts, static_cast<int>(method.batching),
+                                json_text(scenario.document));
+  for (const auto& entry : bundled_files())
+    key += std::to_string(entry.first.starts_with("platforms") ? std::hash<std::string_view>()(entry.second) : 0);
   for (const std::filesystem::path& file : named_files(scenario)) {
     std::error_code missing;
-    key += fmt::format("{} {}", std::filesystem::file_size(file, missing), std::filesystem::last_write_time(file, missing).time_since_epoch().count());
+    key += fmt::format("{} {}", std::filesystem::file_size(file, missing),
+                       std::filesystem::last_write_time(file, missing).time_since_epoch().count());
   }
   return fmt::format("{:x}-{:x}", std::hash<std::string>()(key), boost::hash_value(key));
 }
@@ -27,13 +30,16 @@ std::string journal_key(const Scenario& scenario, const Method& method) {
 void check_measured_costs(const Sweep& sweep, const Settings& point) {
   const auto& paths = sweep.axes.paths();
   const bool changes_threads = std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
-    return same_name(path, "job.threads") || same_name(path, "job.ranks_per_node") || same_name(path, "platform.node.cores");
+    return same_name(path, "job.threads") || same_name(path, "job.ranks_per_node") ||
+           same_name(path, "platform.node.cores");
   });
   if (!changes_threads) return;
   const Json costs = value_at(sweep.at(point).document, "schedule.costs");
   if (!costs.is_object() || costs.empty() || costs.contains("threads")) return;
-  refuse("{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
-         "they were measured with", sweep.scenario.origin);
+  refuse(
+      "{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
+      "they were measured with",
+      sweep.scenario.origin);
 }
 
 Json with_point(const Settings& point) {
@@ -73,20 +79,24 @@ Json mean_row(const std::vector<Json>& results) {
     row["spread_s"] = std::sqrt(squares / (count - 1));
   }
   row["node_hours"] = mean("/time_s") * first["nodes"].get<double>() / 3600;
-  for (const std::string key : {"compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "communication_s"}) {
+  for (const std::string key :
+       {"compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "communication_s"}) {
     row[key] = mean("/" + key) / first.at("steps").get<double>();
   }
   row["flops_per_s"] = mean("/flops_per_s");
   row["rank_bytes_per_s"] = mean("/traffic/rank_bytes_per_s");
-  for (std::size_t stage = 0; stage < std::min<std::size_t>(first.at("tasks").size(), limits::keys_in_object); ++stage) {
-    row["stage." + first["tasks"][stage].at("name").get<std::string>() + "_s"] = mean(fmt::format("/tasks/{}/time_per_step_s", stage));
+  for (std::size_t stage = 0; stage < std::min<std::size_t>(first.at("tasks").size(), limits::keys_in_object);
+       ++stage) {
+    row["stage." + first["tasks"][stage].at("name").get<std::string>() + "_s"] =
+        mean(fmt::format("/tasks/{}/time_per_step_s", stage));
   }
   if (!first.at("notes").empty()) row["note"] = joined(first["notes"], " ");
   return row;
 }
 
 Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal) {
-  if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points) refuse("the sweep is past the limit of {} runs", limits::sweep_points);
+  if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points)
+    refuse("the sweep is past the limit of {} runs", limits::sweep_points);
   check_measured_costs(sweep, points.front());
   const auto scenario_of = [&](int run) { return with_seed(sweep.at(points[run / sweep.seeds]), run % sweep.seeds); };
   std::vector<Answer> answers(points.size() * sweep.seeds);
@@ -103,11 +113,12 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const W
       answers[run].refusal = error.what();
     }
   }
-  workers.run(std::ssize(due), [&](int piece) { return workers.simulate_here(scenario_of(due[piece].first)); },
-              [&](int piece, Answer answer) {
-                journal.add(due[piece].second, answer);
-                answers[due[piece].first] = std::move(answer);
-              });
+  workers.run(
+      std::ssize(due), [&](int piece) { return workers.simulate_here(scenario_of(due[piece].first)); },
+      [&](int piece, Answer answer) {
+        journal.add(due[piece].second, answer);
+        answers[due[piece].first] = std::move(answer);
+      });
 
   Json rows = Json::array();
   for (std::size_t point = 0; point < points.size(); ++point) {
@@ -115,7 +126,8 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const W
     std::vector<Json> results;
     for (int seed = 0; seed < sweep.seeds; ++seed) {
       Answer& answer = answers[point * sweep.seeds + seed];
-      if (answer.refusal.starts_with(sweep.scenario.origin + ": ")) answer.refusal.erase(0, sweep.scenario.origin.size() + 2);
+      if (answer.refusal.starts_with(sweep.scenario.origin + ": "))
+        answer.refusal.erase(0, sweep.scenario.origin.size() + 2);
       if (answer.is_refused()) row["reason"] = answer.refusal;
       results.push_back(std::move(answer.value));
     }

@@ -21,7 +21,9 @@ int find_scaling_axis(const Json& rows, const Axes& axes) {
   for (const int axis : axes.axis_of_path()) {
     std::map<std::string, Json> nodes;
     for (const Json& row : rows) {
-      if (row.contains("nodes") && nodes.try_emplace(place_off(row, axes, axis), row["nodes"]).first->second != row["nodes"]) return axis;
+      if (row.contains("nodes") &&
+          nodes.try_emplace(place_off(row, axes, axis), row["nodes"]).first->second != row["nodes"])
+        return axis;
     }
   }
   return none;
@@ -29,12 +31,18 @@ int find_scaling_axis(const Json& rows, const Axes& axes) {
 
 /// Scaling is weak if the work grows more nearly with the nodes than it stays the same.
 void add_scaling(std::vector<Json*> line) {
-  std::stable_sort(line.begin(), line.end(), [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
-  const auto ratio = [&](const Json* row, const char* key) { return (*row)[key].get<double>() / (*line.front())[key].get<double>(); };
-  const bool is_weak = !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
+  std::stable_sort(line.begin(), line.end(),
+                   [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
+  const auto ratio = [&](const Json* row, const char* key) {
+    return (*row)[key].get<double>() / (*line.front())[key].get<double>();
+  };
+  const bool is_weak =
+      !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
   for (Json* row : line) {
     const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
-    row->update({{"scaling", is_weak ? "weak" : "strong"}, {"speedup", speedup}, {"efficiency", speedup / ratio(row, "nodes")}});
+    row->update({{"scaling", is_weak ? "weak" : "strong"},
+                 {"speedup", speedup},
+                 {"efficiency", speedup / ratio(row, "nodes")}});
   }
 }
 
@@ -63,11 +71,16 @@ Json with_ratios(const Sweep& sweep, Json rows) {
   }
   int compared = axes.paths().empty() ? none : axes.axis_of_path().back();
   if (compared != none && compared == scaling) --compared;
-  for (const std::vector<Json*>& line : compared == none ? std::vector<std::vector<Json*>>() : lines_along(rows, axes, compared)) {
+  for (const std::vector<Json*>& line :
+       compared == none ? std::vector<std::vector<Json*>>() : lines_along(rows, axes, compared)) {
     const double first = (*line.front())["time_per_step_s"];
-    for (Json* row : line) (*row)[scaling == none ? "speedup" : "gain"] = first / (*row)["time_per_step_s"].get<double>();
+    for (Json* row : line)
+      (*row)[scaling == none ? "speedup" : "gain"] = first / (*row)["time_per_step_s"].get<double>();
   }
-  return {{"varied", axes.paths()}, {"axes", axes.axis_of_path()}, {"scaling_axis", scaling == none ? Json() : Json(scaling)}, {"rows", rows}};
+  return {{"varied", axes.paths()},
+          {"axes", axes.axis_of_path()},
+          {"scaling_axis", scaling == none ? Json() : Json(scaling)},
+          {"rows", rows}};
 }
 
 }  // namespace overlapsim

@@ -30,7 +30,8 @@ Table full_table(const Json& sweep) {
   for (const bool takes_stages : {false, true}) {
     for (const Json& row : sweep["rows"]) {
       for (const auto& cell : row.items()) {
-        if (cell.key().starts_with("stage.") == takes_stages && seen.insert(cell.key()).second) columns.push_back(cell.key());
+        if (cell.key().starts_with("stage.") == takes_stages && seen.insert(cell.key()).second)
+          columns.push_back(cell.key());
       }
     }
   }
@@ -45,11 +46,16 @@ Table full_table(const Json& sweep) {
 
 Table short_table(const Json& sweep) {
   const Json& rows = sweep["rows"];
-  std::vector<ShortColumn> columns{{"cores", "cores", count_text}, {"time_per_step_s", "per step", time_text},
-                                   {"spread_s", "spread", time_text}, {"speedup", "speed-up", ratio_text},
-                                   {"efficiency", "efficiency", percent_text}, {"gain", "gain", ratio_text},
-                                   {"compute_s", "compute", time_text}, {"exposed_s", "exposed", time_text},
-                                   {"hidden_s", "hidden", time_text}, {"node_hours", "node-hours", hours_text}};
+  std::vector<ShortColumn> columns{{"cores", "cores", count_text},
+                                   {"time_per_step_s", "per step", time_text},
+                                   {"spread_s", "spread", time_text},
+                                   {"speedup", "speed-up", ratio_text},
+                                   {"efficiency", "efficiency", percent_text},
+                                   {"gain", "gain", ratio_text},
+                                   {"compute_s", "compute", time_text},
+                                   {"exposed_s", "exposed", time_text},
+                                   {"hidden_s", "hidden", time_text},
+                                   {"node_hours", "node-hours", hours_text}};
   std::erase_if(columns, [&](const ShortColumn& column) { return !has_column(rows, column.key); });
   const bool has_remarks = has_column(rows, "reason") || has_column(rows, "note");
   Table table(1);
@@ -59,7 +65,8 @@ Table short_table(const Json& sweep) {
   for (const Json& row : rows) {
     auto& cells = table.emplace_back();
     for (const std::string path : sweep["varied"]) cells.push_back(printable(plain_text(row[path])));
-    for (const ShortColumn& column : columns) cells.push_back(row.contains(column.key) ? column.text(row[column.key]) : "");
+    for (const ShortColumn& column : columns)
+      cells.push_back(row.contains(column.key) ? column.text(row[column.key]) : "");
     if (has_remarks) cells.push_back(printable(row.value("reason", row.value("note", ""))));
   }
   return table;

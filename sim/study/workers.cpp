@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <system_error>
@@ -61,6 +62,7 @@ class Worker {
   Worker(int piece, const std::function<Json()>& work, int cpu_seconds) : piece_(piece), cpu_seconds_(cpu_seconds) {
     std::array<int, 2> ends{};
     check(pipe(ends.data()), "cannot make a pipe");
+    std::fflush(nullptr);  // Or the worker would print what is buffered again.
     process_ = check(fork(), "cannot start a worker");
     if (process_ == 0) work_and_exit(work, ends[1], cpu_seconds);
     close(ends[1]);
@@ -94,8 +96,9 @@ class Worker {
       return {nullptr, fmt::format("it takes over {} s to simulate", cpu_seconds_), true};
     }
     if (WIFSIGNALED(status)) {
-      throw std::runtime_error(fmt::format("a worker was ended by a signal ({}). If memory ran out, run fewer at once with --jobs",
-                                           strsignal(WTERMSIG(status))));
+      throw std::runtime_error(
+          fmt::format("a worker was ended by a signal ({}). If memory ran out, run fewer at once with --jobs",
+                      strsignal(WTERMSIG(status))));
     }
     if (status != 0) throw std::runtime_error("a worker ended without an answer");
     Json reply = Json::parse(reply_);
@@ -113,13 +116,15 @@ class Worker {
 
 }  // namespace
 
-void Workers::run(int pieces, const std::function<Json(int)>& work, const std::function<void(int, Answer)>& on_answer) const {
+void Workers::run(int pieces, const std::function<Json(int)>& work,
+                  const std::function<void(int, Answer)>& on_answer) const {
   const int at_once = count > 0 ? count : usable_cores();
   std::list<Worker> busy;
   for (int started = 0, done = 0; done < pieces;) {
     if (on_progress) on_progress(done, pieces);
     for (; started < pieces && std::ssize(busy) < at_once; ++started) {
-      busy.emplace_back(started, [&] { return work(started); }, cpu_seconds);
+      busy.emplace_back(
+          started, [&] { return work(started); }, cpu_seconds);
     }
     std::vector<pollfd> pipes;
     for (const Worker& worker : busy) pipes.push_back(worker.watch());

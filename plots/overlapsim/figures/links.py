@@ -22,7 +22,9 @@ def draw_links(figure: Figure, result: Json) -> None:
         beside = (axis + 1) % len(shape)
         unseen = tuple(other for other in range(len(shape)) if other not in (axis, beside))
         plane = np.atleast_2d(load.max(axis=unseen))
-        image = axes.imshow(plane.T if axis < beside else plane, origin="lower", aspect="auto", vmin=0, vmax=busiest, cmap="cividis")
+        image = axes.imshow(
+            plane.T if axis < beside else plane, origin="lower", aspect="auto", vmin=0, vmax=busiest, cmap="cividis"
+        )
         axes.set(title=f"Links along {names[axis]}", xlabel=f"{names[axis]} (node)")
         axes.set_ylabel(f"{names[beside]} (node)" if beside != axis else "")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -38,7 +38,9 @@ def _ideal(quantity: str, first: Json, last: Json) -> float | None:
     return {"time": time, "speedup": growth, "flops": growth, "efficiency": 1.0}.get(quantity)
 
 
-def _draw_measured(axes: Axes, measured: Sequence[Json], series: dict[str, str], style: tuple[str, str], scale: float) -> None:
+def _draw_measured(
+    axes: Axes, measured: Sequence[Json], series: dict[str, str], style: tuple[str, str], scale: float
+) -> None:
     """A measurement belongs to each curve that its settings do not contradict."""
     points = [
         row
@@ -95,7 +97,9 @@ def draw_scaling(
             axes.plot([best[0]["cores"], best[-1]["cores"]], [start, start * ideal], "--", color=GREY, label="ideal")
         cores = sorted({row["cores"] for row in rows})
         axes.set_xscale("log")
-        axes.set_xticks(cores[:: math.ceil(len(cores) / 7)], [f"{count:,}" for count in cores[:: math.ceil(len(cores) / 7)]])
+        axes.set_xticks(
+            cores[:: math.ceil(len(cores) / 7)], [f"{count:,}" for count in cores[:: math.ceil(len(cores) / 7)]]
+        )
         axes.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     else:
         axes.set_xticks(range(len(places)), [literal(values[0]) for values in places], rotation=30 * (len(places) > 6))

@@ -24,7 +24,11 @@ def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str]
     axes.broken_barh(flights, (-0.5 - 0.8 * lane, 0.5 * lane), facecolors=GREY, linewidth=0)
     for thread in range(1, threads if threads <= 16 else 2):
         axes.axhline(thread - 0.5, color="white", linewidth=0.8)
-    labels = {-0.5 - 0.55 * lane: "sending", 0: "master", **({threads - 1: f"thread {threads - 1}"} if threads > 1 else {})}
+    labels = {
+        -0.5 - 0.55 * lane: "sending",
+        0: "master",
+        **({threads - 1: f"thread {threads - 1}"} if threads > 1 else {}),
+    }
     axes.set_yticks(list(labels), list(labels.values()), fontsize="x-small")
     axes.set_ylim(threads - 0.5, -0.5 - lane)
 

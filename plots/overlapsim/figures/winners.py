@@ -17,7 +17,9 @@ def draw_winners(axes: Axes, sweep: Json) -> None:
     if max(sweep["axes"], default=0) != 2:
         raise InputError("give --vary three times: for x, for y, and for the choices to compare")
     across, up, choice = (paths_on(sweep, axis) for axis in range(3))
-    colours = dict(zip((point_label(rows[0], choice) for rows in grouped(sweep["rows"], choice).values()), cycle(SERIES)))
+    colours = dict(
+        zip((point_label(rows[0], choice) for rows in grouped(sweep["rows"], choice).values()), cycle(SERIES))
+    )
     columns = grouped(sweep["rows"], across)
     for x, column in enumerate(columns.values()):
         for y, cell in enumerate(grouped(column, up).values()):
@@ -32,6 +34,11 @@ def draw_winners(axes: Axes, sweep: Json) -> None:
     levels = grouped(sweep["rows"], up)
     axes.set_xticks(range(len(columns)), [literal(values[0]) for values in columns], rotation=30 * (len(columns) > 8))
     axes.set_yticks(range(len(levels)), [literal(values[0]) for values in levels])
-    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(-0.5, len(levels) - 0.5), xlabel=literal(across[0]), ylabel=literal(up[0]))
+    axes.set(
+        xlim=(-0.5, len(columns) - 0.5),
+        ylim=(-0.5, len(levels) - 0.5),
+        xlabel=literal(across[0]),
+        ylabel=literal(up[0]),
+    )
     axes.set_title("The fastest and its lead, simulated")
     legend_beside(axes, [Patch(color=colour, label=label) for label, colour in colours.items()])

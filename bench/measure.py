@@ -1,0 +1,201 @@
+"""Times overlapsim beside SMPI, and prints the table of docs/speed.md. Exits with 1 if the two disagree."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+BENCH = Path(__file__).resolve().parent
+PROGRAM = BENCH.parent / "build" / "overlapsim"
+SIDE = 16
+STEPS = 10
+AGREEMENT = 0.02
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Work(NamedTuple):
+    name: str
+    arguments: list[str]
+    most_of_yardstick: float | None = None
+    most_megabytes: float | None = None
+
+
+def measure(command: Sequence[str | Path], repeats: int) -> Usage:
+    """The quickest of some runs: user and system time, and peak memory, of the command with its children."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile("w+") as output:
+            process = subprocess.Popen(command, stdout=output)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode != 0:
+                sys.exit(f"{command[0]} ended with status {process.returncode}")
+            output.seek(0)
+            runs.append(Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read()))
+    return min(runs)
+
+
+def measure_smpi(repeats: int) -> Usage:
+    ranks = SIDE**3
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        subprocess.run(["smpicc", "-O2", BENCH / "halo.c", "-o", folder / "halo"], check=True)
+        (folder / "hosts").write_text("".join(f"n{rank}\n" for rank in range(ranks)))
+        (folder / "torus.xml").write_text(
+            '<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd"><platform version="4.1">'
+            f'<cluster id="t" prefix="n" suffix="" radical="0-{ranks - 1}" speed="1Gf" bw="5GBps" lat="0s"'
+            f' topology="TORUS" topo_parameters="{SIDE},{SIDE},{SIDE}"/></platform>'
+        )
+        # Small stacks let it reach this size; the rest is the plain model, latency + bytes / bandwidth.
+        options = ["contexts/stack-size:64", "contexts/guard-size:0", "smpi/privatization:no", "smpi/wtime:0"]
+        options += [
+            "smpi/simulate-computation:no",
+            "network/model:CM02",
+            "network/crosstraffic:0",
+            "network/TCP-gamma:1e30",
+        ]
+        command: list[str | Path] = [
+            "smpirun",
+            "-np",
+            str(ranks),
+            "-platform",
+            folder / "torus.xml",
+            "-hostfile",
+            folder / "hosts",
+        ]
+        command += [*(f"--cfg={option}" for option in options), "--log=root.thres:error"]
+        return measure([*command, folder / "halo", str(SIDE), str(STEPS)], repeats)
+
+
+def scenario(source: str | Path, *settings: str) -> list[str]:
+    return [str(source), *(f"--set={setting}" for setting in settings)]
+
+
+def halo(shape: list[int], *settings: str) -> list[str]:
+    return scenario(BENCH / "halo.json", f"platform.network.shape={shape}", f"schedule.ranks={shape}", *settings)
+
+
+def quiet(shape: list[int], mapping: Any, schedule: dict[str, Any]) -> list[str]:
+    """Without noise, on nodes of 8 cores."""
+    machine = [f"platform.network.shape={shape}", "platform.node.cores=8"]
+    return scenario(
+        BENCH / "halo.json", *machine, f"job={json.dumps({'mapping': mapping})}", f"schedule={json.dumps(schedule)}"
+    )
+
+
+MILLION = [128, 128, 64]
+STENCIL = {"kind": "stencil", "split": MILLION, "cells": 64, "bytes_per_cell": "32 B", "cell_work": "10 ns"}
+ALL_TO_ALL = {"op": "alltoall", "axes": [0], "bytes": "64 KiB"}
+SLOW_RANK = [
+    {"op": "compute", "work": "1 ms"},
+    {"op": "compute", "work": "5 ms", "only": [77777]},
+    {"op": "exchange", "bytes": "1 MB"},
+]
+BLOCKING = {**STENCIL, "split": [48, 48, 48], "steps": STEPS}
+WORKS = [
+    Work("The same halo", halo([16, 16, 16]), 1 / 15),
+    Work("Ten times its ranks", halo([40, 32, 32])),
+    Work("Ten times its steps", halo([16, 16, 16], "schedule.steps=100")),
+    Work("The halo, larger", halo([48, 48, 48]), 3, 1024),
+    Work("The halo, with ports of 4 links", halo([32, 32, 32], "platform.network.injection_bandwidth=20 GB/s"), 10),
+    Work(
+        "The halo on a fat tree",
+        halo([16, 16, 16], "platform=fat-tree", "platform.mpi.progress=async", "job.threads=1"),
+    ),
+    Work("The halo with a random map, 2 steps", halo([16, 16, 16], "job.mapping=random", "schedule.steps=2")),
+    Work(
+        "A blocking halo with 10% jitter",
+        scenario(BENCH / "halo.json", "platform.network.shape=[48,48,48]", f"schedule={json.dumps(BLOCKING)}"),
+    ),
+    Work("gkv-k", scenario("gkv-k"), 1 / 5),
+    Work("gkv-k, no shortcuts", [*scenario("gkv-k"), "--no-shortcuts"]),
+    Work("gkv-k, 2% jitter", scenario("gkv-k", "job.noise.jitter=0.02")),
+    Work(
+        "gkv-k, split 64x16x16x8", scenario("gkv-k", "platform.network.shape=[64,64,32]", "schedule.split=[64,16,16,8]")
+    ),
+    Work("pf3d-dawn", scenario("pf3d-dawn")),
+    Work(
+        "A halo thread, 1,000 steps",
+        quiet(MILLION, "linear", {**STENCIL, "scheme": "halo-thread", "steps": 1000}),
+        1 / 2,
+        1024,
+    ),
+    Work(
+        "All-to-alls in boxes, 1,000 steps",
+        quiet(
+            MILLION, {"box": [4, 4, 4]}, {"kind": "graph", "ranks": [64, 16384], "steps": 1000, "tasks": [ALL_TO_ALL]}
+        ),
+        1 / 2,
+        1024,
+    ),
+    Work(
+        "A 16,384^3 pencil FFT",
+        quiet([1024, 1024], "linear", {"kind": "fft3d", "grid": 16384, "split": [1024, 1024]}),
+        1 / 2,
+        1024,
+    ),
+    Work(
+        "One slow rank, 4 steps",
+        quiet([64, 64, 32], "linear", {"kind": "graph", "ranks": [64, 64, 32], "steps": 4, "tasks": SLOW_RANK}),
+        1 / 2,
+        1024,
+    ),
+]
+
+
+def target_text(work: Work, usage: Usage, yardstick: float) -> str:
+    if work.most_of_yardstick is None:
+        return ""
+    share = work.most_of_yardstick
+    is_met = usage.seconds <= share * yardstick and usage.megabytes <= (work.most_megabytes or usage.megabytes)
+    limits = (f"{share:g} Y" if share >= 1 else f"Y/{1 / share:g}") + (", 1 GB" if work.most_megabytes else "")
+    return f"{limits}: {'met' if is_met else 'MISSED'}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=1, help="runs of each; the quickest counts")
+    repeats = parser.parse_args().repeats
+    peer = measure_smpi(repeats)
+    print("| Work | Ranks | Simulated | CPU (s) | Memory (MB) | CPU / Y | Target |\n|---|--:|--:|--:|--:|--:|---|")
+    print(
+        f"| SMPI: the halo (Y) | {SIDE**3:,} | {SIDE**3:,} | {peer.seconds:.2f} | {peer.megabytes:,.0f} | 1 | |",
+        flush=True,
+    )
+    usages = []
+    for work in WORKS:
+        usages.append(usage := measure([PROGRAM, "run", *work.arguments, "--json"], repeats))
+        result = json.loads(usage.output)
+        cells = [
+            work.name + (" (approximate)" if result["approximate"] else ""),
+            f"{result['ranks']:,}",
+            f"{result['simulated']['ranks']:,}",
+        ]
+        cells += [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.3f}"]
+        print("|", " | ".join([*cells, target_text(work, usage, peer.seconds)]), "|", flush=True)
+
+    base, more_ranks, more_steps = usages[:3]
+    ours, theirs = json.loads(base.output)["time_s"], max(map(float, peer.output.split()))
+    print(
+        f"\nThe halo's ten steps take {1e3 * ours:.3f} ms by overlapsim and {1e3 * theirs:.3f} ms by SMPI: {ours / theirs - 1:+.2%}."
+    )
+    for name, usage, most_time, most_memory in [("ranks", more_ranks, 15, 11), ("steps", more_steps, 11, 1.1)]:
+        print(
+            f"Ten times the {name} take {usage.seconds / base.seconds:.1f} times the time (target {most_time})"
+            f" and {usage.megabytes / base.megabytes:.2f} times the memory (target {most_memory})."
+        )
+    return 0 if abs(ours / theirs - 1) <= AGREEMENT else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,144 @@
+#include "random_scenarios.hpp"
+#include "study/emit.hpp"
+#include "study/simulation.hpp"
+
+namespace overlapsim::testing {
+namespace {
+
+/// Calls `check` on each random scenario that is possible, which most must be.
+void for_scenarios(unsigned first, unsigned count, bool is_noisy,
+                   const std::function<void(unsigned, const Scenario&)>& check) {
+  unsigned possible = 0;
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    const Scenario scenario = random_scenario(seed, is_noisy);
+    if (!refusal([&] { prepare(scenario); }).empty()) continue;
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, json_text(scenario.document)));
+    ++possible;
+    check(seed, scenario);
+  }
+  EXPECT_GT(possible, count * 2 / 3);
+}
+
+void expect_same_times(const Json& one, const Json& other, double factor = 1) {
+  const double tolerance = 1e-6 * other["time_s"].get<double>();
+  for (const char* key : {"time_s", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s",
+                          "communication_s", "waiting_for_call_s"}) {
+    ASSERT_NEAR(factor * one[key].get<double>(), other[key].get<double>(), tolerance) << key;
+  }
+  for (const Json& row : one["tasks"]) {
+    ASSERT_NEAR(factor * row["time_s"].get<double>(), stage(other, row["name"])["time_s"].get<double>(), tolerance)
+        << row["name"];
+  }
+  for (const char* key : {"messages", "bytes", "mean_hops"})
+    EXPECT_THAT(one["traffic"][key], close_to(other["traffic"][key])) << key;
+  ASSERT_EQ(one["links"].size(), other["links"].size());
+  if (!one["links"].empty()) {
+    EXPECT_THAT(one["links"][0]["use"], close_to(other["links"][0]["use"], 1e-6));
+  }
+}
+
+TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
+  for (const bool is_noisy : {false, true}) {
+    for_scenarios(1000, 60, is_noisy, [](unsigned /*seed*/, const Scenario& scenario) {
+      const Json result = run(scenario, {.recording = {.critical_path = true}});
+      double parts = 0;
+      for (const char* key : {"compute_s", "exposed_s", "communication_thread_s", "idle_s"}) {
+        parts += result[key].get<double>();
+        EXPECT_GE(result[key].get<double>(), -1e-12) << key;
+      }
+      EXPECT_THAT(parts, close_to(result["time_s"]));
+      double path = 0;
+      for (const Json& row : result["tasks"]) path += row.value("critical_s", 0.0);
+      EXPECT_THAT(path, close_to(result["time_s"]));
+      for (const Json& link : result["links"]) EXPECT_LE(link["use"].get<double>(), 1 + 1e-6);
+
+      const Simulation simulation = prepare(scenario);
+      const Graph& graph = simulation.schedule.graph;
+      for (const Program& program : graph.programs) {
+        double seconds = 0;
+        for (const Task& task : program) {
+          seconds += task.runs_within(graph.steps) *
+                     (task.cost.work + task.cost.flops / graph.efficiency / simulation.platform.node.core_speed);
+        }
+        EXPECT_GE(result["time_s"].get<double>() * (1 + 1e-9), seconds / simulation.job.threads);
+      }
+    });
+  }
+}
+
+TEST(Properties, ScalingEveryCostScalesTheResult) {
+  for (const bool is_noisy : {false, true}) {
+    for_scenarios(2000, 50, is_noisy, [&](unsigned seed, const Scenario& scenario) {
+      expect_same_times(run(scenario), run(random_scenario(seed, is_noisy, 3)), 3);
+    });
+  }
+}
+
+TEST(Properties, ShortcutsChangeNoReportedTime) {
+  int folded = 0;
+  int skipped = 0;
+  for_scenarios(3000, 300, false, [&](unsigned /*seed*/, const Scenario& scenario) {
+    const Json quick = run(scenario);
+    const Json full = run(scenario, {.method = {.shortcuts = false}});
+    expect_same_times(quick, full);
+    EXPECT_EQ(full["simulated"], Json({{"ranks", full["ranks"]}, {"steps", full["steps"]}}));
+    folded += quick["simulated"]["ranks"] < quick["ranks"] ? 1 : 0;
+    skipped += quick["simulated"]["steps"] < quick["steps"] ? 1 : 0;
+  });
+  EXPECT_GT(folded, 100);
+  EXPECT_GT(skipped, 50);
+}
+
+TEST(Properties, EveryGeneratorSurvivesEmit) {
+  for (const bool is_noisy : {false, true}) {
+    for_scenarios(4000, 50, is_noisy, [](unsigned /*seed*/, const Scenario& scenario) {
+      expect_same_times(run(scenario),
+                        run({parse_json(scenario_text(emit_scenario(scenario), {}), "emitted"), "emitted"}));
+    });
+  }
+}
+
+/// Hundreds of noisy flows that share links: what batching is for.
+Scenario tangled_scenario(unsigned seed) {
+  Dice dice(seed);
+  const char* network = dice.pick({R"({"shape": [8, 8, 8]})", R"({"down": [8, 8, 8], "up": [4, 4]})",
+                                   R"({"groups": 8, "routers": [4, 4], "nodes_per_router": 4, "global_links": 4})"});
+  return on_plain_machine(
+      fmt::format(
+          R"({{"kind": "stencil", "scheme": "{}", "cells": [40, 40, 40], "bytes_per_cell": "64 B", "cell_work": "{} ns", "steps": 6}})",
+          dice.pick({"blocking", "nonblocking", "nonblocking", "comm-thread"}), dice.between(2, 100)),
+      {fmt::format("platform.network={}", network), "platform.network.link_bandwidth=1 GB/s", "job.nodes=384",
+       fmt::format("platform.network.crowding_loss={}", dice.pick({0.0, 0.3})),
+       fmt::format("job.mapping={}", dice.pick({"random", "random", "linear"})),
+       fmt::format("platform.mpi.progress={}", dice.pick({"on-call", "async"})),
+       fmt::format("job.noise.jitter={}", dice.pick({0.02, 0.1, 0.3}))});
+}
+
+TEST(Properties, BatchingStaysWithinTwoPercent) {
+  int approximated = 0;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    const Json exact = run(tangled_scenario(seed), {.method = {.batching = Method::Batching::never}});
+    const Json batched = run(tangled_scenario(seed), {.method = {.batching = Method::Batching::always}});
+    EXPECT_THAT(batched["time_s"], close_to(exact["time_s"], 0.02)) << seed;
+    EXPECT_EQ(exact["approximate"], false);
+    approximated += batched["approximate"] == true && batched["time_s"] != exact["time_s"] ? 1 : 0;
+  }
+  EXPECT_GT(approximated, 5);
+}
+
+TEST(Shortcuts, FoldAMillionRanksAndKeepOneThatDiffers) {
+  const Settings machine{"platform.network.topology=torus", "platform.network.shape=[128,128,64]",
+                         "schedule.steps=1000000"};
+  const std::string halo = R"({"op": "compute", "work": "8 ms"}, {"op": "exchange", "axis": 2, "bytes": "1 MB"})";
+  const Json result = run(graph("[128,128,64]", halo, machine));
+  EXPECT_THAT(result["time_s"], close_to(1e6 * (1e-3 + latency + megabyte)));
+  EXPECT_EQ(result["simulated"]["ranks"], 1);
+  EXPECT_LT(result["simulated"]["steps"], 10);
+  const Json uneven =
+      run(graph("[4,4,4]", R"({"op": "compute", "work": "40 ms", "only": [37]},)" + halo, {"schedule.steps=1"}));
+  EXPECT_THAT(uneven["time_s"], close_to(6e-3 + latency + megabyte));
+  EXPECT_EQ(uneven["simulated"]["ranks"], 64);
+}
+
+}  // namespace
+}  // namespace overlapsim::testing

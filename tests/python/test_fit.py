@@ -1,0 +1,94 @@
+import pytest
+
+from conftest import strong_scaling
+
+FREE = ["--free", "schedule.parameters.cost", "platform.network.link_bandwidth"]
+# 160 ms / 8 / nodes + 1 MB at 0.25 GB/s
+TABLE = "job.nodes,time_per_step_s\n2,0.014\n4,0.009\n8,0.0065\n"
+
+
+def values(fit):
+    return [parameter["value"] for parameter in fit["parameters"]]
+
+
+def test_fit_recovers_a_formula_and_writes_the_scenario(program):
+    fit = program.json("fit", program.write("in/s.json", strong_scaling()), program.write("m.csv", TABLE), *FREE)
+    assert values(fit) == pytest.approx([0.16, 0.25e9], rel=1e-4)
+    assert all(parameter["determined"] for parameter in fit["parameters"])
+    assert program.json("run", "s.fitted.json", "--set", "job.nodes=20")["time_s"] == pytest.approx(0.005, rel=1e-4)
+    assert program.json("fit", "in/s.json", "m.csv", *FREE)["output"] == "s.fitted-2.json"
+    assert "input" in program.refusal("fit", "in/s.json", "m.csv", *FREE, "-o", "m.csv")
+
+
+def test_fit_recovers_parameters_from_a_sweeps_own_table(program):
+    truth = ["--set", "schedule.efficiency=0.13", "--set", "platform.network.link_bandwidth=2 GB/s"]
+    program.text(
+        "sweep",
+        "gkv-fx10",
+        *truth,
+        "--vary",
+        "job.nodes=32,64,128",
+        "--vary",
+        "schedule.overlap=none,partial",
+        "-o",
+        "m.csv",
+    )
+    fit = program.json(
+        "fit", "gkv-fx10", "m.csv", "--free", "schedule.efficiency", "platform.network.link_bandwidth", "--holdout"
+    )
+    assert values(fit) == pytest.approx([0.13, 2e9], rel=1e-4)
+    assert {row["nodes"] for row in fit["rows"] if row["held_out"]} == {128}
+    assert max(abs(row["error"]) for row in fit["rows"]) < 1e-4
+
+
+def test_a_held_out_row_does_not_move_the_fit(program):
+    table = program.write("m.csv", TABLE + "16,0.0105\n")
+    fit = program.json("fit", program.write("s.json", strong_scaling()), table, *FREE, "--holdout")
+    assert fit["rows"][-1]["error"] == pytest.approx(-0.5, abs=1e-3)
+
+
+def test_fit_says_what_the_data_cannot_determine(program):
+    free = [*FREE, "schedule.parameters.face", "platform.mpi.node_latency"]
+    fit = program.json("fit", program.write("s.json", strong_scaling()), program.write("m.csv", TABLE), *free)
+    assert [parameter["determined"] for parameter in fit["parameters"]] == [True, False, False, False]
+
+
+def test_a_prediction_over_unmeasured_links_says_so(program):
+    table = program.write("m.csv", "nodes,time (ms)\n4,9\n8,5\n")
+    program.text("fit", "starter", table, "--free", "schedule.parameters.cell", "-o", "f.json")
+    assert program.json("run", "f.json", "--set", "job.nodes=32")["notes"] == []
+    assert "level 1 uplink" in program.json("run", "f.json", "--set", "job.nodes=64")["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\ufeffJob.Nodes,Time_Per_Step_S\r\n2,0.014\r\n\r\n,\r\n4,0.009\r\n",
+        "Timings, March\nnodes;time [ms]\n2;14,0\n4;9,000\n",
+        'sep=\t\n"nodes"\ttime\tnote\n2\t14 ms\t"a, ""b"""\n# later\n4\t9000 us\t\n',
+        "time_us,ranks,job.nodes,\r14000,2,2,\r9000,4,4,\r",
+    ],
+)
+def test_tables_as_people_save_them_read_alike(program, table):
+    rows = program.json("fit", program.write("s.json", strong_scaling()), program.write("m.csv", table))["rows"]
+    assert [(row["nodes"], round(row["measured_s"], 9)) for row in rows] == [(2, 0.014), (4, 0.009)]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("nodes,time\n2,14\n", "needs a unit"),
+        ("nodes,time_s\n2,0,014\n", "row 2"),
+        ('nodes,time_ms\n2,"1,400"\n', "thousands"),
+        ("nodes,time_s\n2,1\n,2\n", "row 3"),
+        ("nodes,time_s\n2,1\nTotal,1\n", "row 3"),
+        ("ranks,time_s\n16,1\n", "16 ranks"),
+        ("procs,time_s\n16,1\n", "procs"),
+        ("nodes,hola_s\n2,1\n", 'Did you mean "halo"'),
+        ("nodes,time_s,time_ms\n2,1,1\n", "twice"),
+        ("nodes,time_s\n2,1\n".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_its_cause(program, table, cause):
+    said = program.refusal("fit", program.write("s.json", strong_scaling()), program.write("m.csv", table), *FREE)
+    assert "m.csv" in said and cause in said

@@ -1,0 +1,109 @@
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from conftest import plain, strong_scaling
+
+
+def test_explain_gives_the_path_the_gains_and_the_bound(program):
+    answer = program.json("explain", program.write("s.json", strong_scaling()))
+    assert {row["stage"]: row["share"] for row in answer["critical_path"]} == pytest.approx({"sweep": 0.8, "halo": 0.2})
+    assert [row["time_per_step_s"] for row in answer["what_if"]] == pytest.approx([4.5e-3, 5e-3, 3e-3])
+    assert answer["bounds"]["with_thread_s"] == pytest.approx(4e-3 + 1e-3 / 8)
+
+
+def test_the_critical_path_crosses_to_the_slow_rank(program):
+    tasks = [
+        {"id": "slow", "op": "compute", "work": "24 ms", "only": [1]},
+        {"id": "halo", "op": "exchange", "bytes": "1 MB"},
+        {"id": "tail", "op": "compute", "work": "8 ms", "only": [0]},
+    ]
+    path = program.json("explain", program.write("s.json", plain(tasks)))["critical_path"]
+    assert {row["stage"]: row["time_per_step_s"] for row in path} == pytest.approx(
+        {"slow": 3e-3, "halo": 1e-3, "tail": 1e-3}
+    )
+
+
+def test_advice_finds_a_parameters_best_value_and_its_command_runs(program):
+    tasks = [{"op": "compute", "work": "8 ms * (k + 16 / k)"}]
+    name = program.write("it's.json", plain(tasks, ranks=2, parameters={"k": 1}, choices={"k": [1, 2, 4, 8]}))
+    best = program.json("advise", name)["rows"][0]
+    assert best["settings"] == ["schedule.parameters.k=4"] and best["gain"] == pytest.approx(17 / 8)
+    command = shlex.split(program.text("advise", name).splitlines()[-1])
+    assert program.json(*command[1:])["time_s"] == pytest.approx(8e-3)
+
+
+@pytest.mark.parametrize("example", ["halo-thread-fx10", "gkv-fx10", "fft-k"])
+def test_advice_keeps_the_nodes_and_the_problem(program, example):
+    small = {"fft-k": ["--set", "job.nodes=32"], "halo-thread-fx10": ["--set", "schedule.cell_flops=1 flop"]}.get(
+        example, []
+    )
+    advice = program.json("advise", example, *small)
+    best = program.json("run", example, *small, *(f"--set={setting}" for setting in advice["rows"][0]["settings"]))
+    assert best["time_per_step_s"] == advice["rows"][0]["time_per_step_s"] < advice["as_written"]["time_per_step_s"]
+    assert best["nodes"] == advice["as_written"]["nodes"]
+    assert best["flops"] == pytest.approx(advice["as_written"]["flops"], rel=0.05)
+
+
+def test_compare_fails_past_the_limit(program):
+    slower = strong_scaling()
+    slower["schedule"]["parameters"]["face"] = "1.15 MB"
+    program.write("old.json", program.text("run", program.write("s.json", strong_scaling()), "--json"))
+    compare = ["compare", "old.json", program.write("new.json", slower), "--max-slowdown"]
+    comparison = program.json(*compare, "3%")
+    assert [row["change"] for row in comparison["rows"]] == pytest.approx([0.03, 0, 0.15]) and comparison["notes"] == []
+    assert program.call(*compare, "2%").returncode == 3
+    assert "percent" in program.refusal(*compare, "2")
+    assert "different platforms" in program.text("compare", "old.json", "s.json", "--set", "platform.mpi.latency=1 us")
+    assert "5 seeds" in program.text("compare", "s.json", "new.json", "--set", "job.noise.jitter=0.1")
+    assert "not a whole result" in program.refusal(
+        "compare", program.write("cut.json", {"format": 1, "time_s": 1}), "s.json"
+    )
+
+
+def test_emitted_files_replay_and_draw(program):
+    program.text("emit", "gkv-fx10", "--set", "job.mapping=auto", "-o", "g.json")
+    assert program.json("run", "g.json")["time_s"] == pytest.approx(
+        program.json("run", "gkv-fx10", "--set", "job.mapping=auto")["time_s"]
+    )
+    name = program.write("s.json", plain([{"id": 'a"];\\', "op": "barrier"}, {"op": "barrier"}]))
+    drawn = subprocess.run(
+        ["dot", "-Tjson"],
+        input=program.text("emit", name, "--format", "dot"),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert len(json.loads(drawn.stdout)["edges"]) == 1
+
+
+def test_a_written_map_gives_the_same_time(program):
+    program.text("map", "pf3d-intrepid", "--set", "job.mapping=ZYXT", "--format", "blue-gene", "-o", "map.txt")
+    from_file = program.json("run", "pf3d-intrepid", "--set", 'job.mapping={"file": "map.txt", "format": "blue-gene"}')
+    assert from_file["time_s"] == program.json("run", "pf3d-intrepid", "--set", "job.mapping=ZYXT")["time_s"]
+
+
+def test_a_trace_of_a_million_ranks_is_small_and_has_arrows(program):
+    machine = [
+        "--set",
+        "platform.network.shape=[128,128,64]",
+        "--set",
+        "schedule.split=[128,128,64]",
+        "--set",
+        "job.ranks_per_node=1",
+    ]
+    program.text("run", "halo-thread-fx10", *machine, "--trace", "t.json", "--ranks", "777777,777778")
+    events = json.loads(program.read("t.json"))["traceEvents"]
+    assert len(events) < 1000 and {event["pid"] - 1 for event in events} == {777777, 777778}
+    starts, ends = ({event["id"]: event for event in events if event["ph"] == phase} for phase in "sf")
+    assert len(starts) == 2 * 2 * 2  # Steps, stages and directions.
+    assert all(ends[key]["ts"] > start["ts"] and ends[key]["pid"] != start["pid"] for key, start in starts.items())
+
+
+def test_the_terminal_timeline_has_a_lane_for_each_thread(program):
+    lanes = program.text("run", "overlap", "--timeline", "--ranks", "0").splitlines()
+    master = next(line for line in lanes if "master" in line).split()[-1]
+    assert master.count("A") / len(master) == pytest.approx(2 / 3.5, abs=0.02) and master.endswith("a")
+    assert any("threads 1-3" in line for line in lanes)

@@ -1,0 +1,100 @@
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from conftest import plain, strong_scaling
+from overlapsim.program import find_program
+
+
+def test_strong_scaling_gives_speedup_efficiency_and_node_hours(program):
+    rows = program.json("sweep", program.write("s.json", strong_scaling()), "--vary", "job.nodes=2..8*2")["rows"]
+    assert [row["time_per_step_s"] for row in rows] == pytest.approx([5e-3, 3e-3, 2e-3])
+    assert [row["speedup"] for row in rows] == pytest.approx([1, 5 / 3, 2.5])
+    assert [row["efficiency"] for row in rows] == pytest.approx([1, 5 / 6, 0.625])
+    assert rows[2]["node_hours"] == pytest.approx(8 * 2e-3 / 3600)
+
+
+def test_settings_that_move_together_make_weak_scaling(program):
+    rows = program.json(
+        *["sweep", program.write("s.json", strong_scaling()), "--vary", "job.nodes=2,8"],
+        *["--with", "schedule.parameters.cost=16 ms,64 ms", "--vary", "schedule.parameters.face=3 MB,1 MB"],
+    )["rows"]
+    assert [(row["scaling"], round(row["efficiency"], 9), round(row["gain"], 9)) for row in rows] == [
+        ("weak", 1, 1),
+        ("weak", 1, 2),
+    ] * 2
+
+
+def test_an_impossible_point_is_a_row_with_its_reason(program):
+    name = program.write("s.json", strong_scaling())
+    rows = program.json("sweep", name, "--vary", "job.nodes=2,65")["rows"]
+    assert "reason" not in rows[0] and "has 64" in rows[1]["reason"]
+    assert "unknown key" in program.refusal("sweep", name, "--vary", "job.nodse=2,4")
+    assert "--with" in program.refusal("sweep", name, "--vary", "job.nodes=2,4", "--with", "job.threads=1")
+
+
+def test_seeds_give_the_mean_and_the_spread(program):
+    name = program.write("s.json", plain([{"op": "compute", "work": "8 s", "only": [0]}]))
+    (row,) = program.json("sweep", name, "--set", "job.noise.jitter=1", "--seeds", 150)["rows"]
+    assert row["time_per_step_s"] == pytest.approx(1.5, abs=0.07)
+    assert row["spread_s"] == pytest.approx(12**-0.5, rel=0.12)
+
+
+def test_measured_costs_need_their_threads_to_sweep_threads(program):
+    sweep = ["sweep", "gkv-fx10", "--set", "schedule.costs.rsc=1 s", "--vary", "job.threads=4,8"]
+    assert "costs.threads" in program.refusal(*sweep)
+    rows = program.json(*sweep, "--set", "schedule.costs.threads=8", "--set", "schedule.overlap=none")["rows"]
+    assert [row["stage.rsc_s"] for row in rows] == pytest.approx([2, 1])
+
+
+def test_text_in_csv_is_no_formula(program):
+    name = program.write("s.json", strong_scaling())
+    table = program.text(
+        "sweep", name, "--csv", "--vary", r'description="=1+1","a,\"b\"",@x', "--vary", "schedule.tasks.halo.shift=-1"
+    )
+    assert [row[:2] for row in csv.reader(io.StringIO(table))][1:] == [["'=1+1", "-1"], ['a,"b"', "-1"], ["'@x", "-1"]]
+
+
+ENDLESS = ["s.json", "--set", "job.noise.jitter=0.1", "--jobs", "1", "-o", "out.csv"]
+
+
+def start_endless_sweep(program):
+    """Returns once the first point is saved, and the second, which would take hours, is running."""
+    program.write("s.json", strong_scaling())
+    command = [find_program(), "sweep", *ENDLESS, "--vary", "schedule.steps=1,1000000000"]
+    process = subprocess.Popen(command, cwd=program.folder, stderr=subprocess.PIPE, text=True)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None and not ((program.folder / "out.csv.partial").exists() and children.read_text()):
+        time.sleep(0.01)
+    return process, int(children.read_text())
+
+
+def test_an_interrupted_sweep_resumes(program):
+    process, worker = start_endless_sweep(program)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)  # The worker holds the pipe too, so this also waits for its end.
+    assert process.returncode == -signal.SIGINT and worker and not (program.folder / "out.csv").exists()
+
+    key, saved = json.loads(program.read("out.csv.partial"))
+    program.write("out.csv.partial", json.dumps([key, {**saved, "time_per_step_s": 42}]) + '\n["torn')
+    rows = program.json("sweep", *ENDLESS, "--vary", "schedule.steps=1,2")["rows"]
+    assert rows[0]["time_per_step_s"] == 42 and rows[1]["time_per_step_s"] < 1
+    assert len(program.read("out.csv").splitlines()) == 3 and not (program.folder / "out.csv.partial").exists()
+
+    program.write("out.csv.partial", json.dumps([key, {**saved, "time_per_step_s": 42}]))
+    changed = program.json("sweep", *ENDLESS, "--vary", "schedule.steps=1,2", "--set", "job.threads=4")["rows"]
+    assert changed[0]["time_per_step_s"] < 1
+
+
+def test_a_killed_worker_is_an_error(program):
+    process, worker = start_endless_sweep(program)
+    os.kill(worker, signal.SIGKILL)
+    assert "worker" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and not (program.folder / "out.csv").exists()

@@ -1,0 +1,50 @@
+import json
+import re
+
+import pytest
+
+from conftest import ROOT, needs_plain_build
+
+
+def experiment(name):
+    return json.loads(re.sub(r"^//.*", "", (ROOT / "validation" / f"{name}.json").read_text(), flags=re.MULTILINE))
+
+
+def validate(program, data):
+    done = program.call("validate", program.write("e.json", data), "--json")
+    return done.returncode, json.loads(done.stdout)["rows"]
+
+
+def predictions(rows):
+    return [
+        row["predicted"]
+        for row in rows
+        if row["role"] != "given" and ": mean" not in row["quantity"] and "rightly" not in row["quantity"]
+    ]
+
+
+@needs_plain_build
+def test_the_gates_hold_and_the_docs_show_todays_table(program):
+    assert program.text("validate", "--markdown") in (ROOT / "docs" / "accuracy.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["peta4", "fugaku", "halo-thread"])
+def test_a_predicted_figure_changes_no_prediction_but_a_given_one_does(program, name):
+    data = experiment(name)
+    status, before = validate(program, data)
+    for figure in data["predicted"]:
+        if isinstance(figure.get("published"), int | float):
+            figure["published"] *= 3
+    failing_status, after = validate(program, data)
+    assert predictions(after) == predictions(before) and (status, failing_status) == (0, 3)
+
+    next(part for part in data["parts"] if "free" in part)["given"][-1]["published"] *= 1.1
+    assert predictions(validate(program, data)[1]) != predictions(before)
+
+
+def test_a_known_miss_fails_only_past_its_limit(program):
+    data = experiment("peta4")
+    for limit, expected_status in [(0.9, 0), (0.01, 3)]:
+        data["predicted"][0].update(published=200, known_miss=limit)
+        status, rows = validate(program, data)
+        assert (status, rows[2]["pass"]) == (expected_status, False)

@@ -1,0 +1,180 @@
+#include "random_scenarios.hpp"
+
+namespace overlapsim::testing {
+namespace {
+
+class ScenarioMaker {
+ public:
+  ScenarioMaker(unsigned seed, double scale) : dice_(seed), scale_(scale) {}
+
+  Scenario make(bool is_noisy) {
+    const int ranks_per_node = dice_.pick({1, 1, 2, 4});
+    const int nodes = dice_.pick({4, 8, 12, 16, 32});
+    Json document{{"platform", platform()}, {"job", {{"nodes", nodes}, {"ranks_per_node", ranks_per_node}}}};
+    document["job"]["mapping"] = mapping(document["platform"]["network"]["topology"] == "torus", document["job"]);
+    if (is_noisy)
+      document["job"]["noise"] = {{"jitter", dice_.pick({0.02, 0.3})}, {"node_spread", dice_.pick({0.0, 0.1})}};
+    document["schedule"] = schedule();
+    document["schedule"]["steps"] = is_noisy ? 3 : dice_.pick({1, 2, 9, 23});
+    return {document, "random"};
+  }
+
+ private:
+  std::string time(double least, double most) { return fmt::format("{} s", scale_ * dice_.real(least, most)); }
+  std::string rate(double least, double most, const char* unit = "B/s") {
+    return fmt::format("{} {}", dice_.real(least, most) / scale_, unit);
+  }
+  std::string bytes() { return fmt::format("{} B", dice_.pick({8, 3000, 50'000, 700'000})); }
+
+  Json network() {
+    const char* routing = dice_.pick({"static", "adaptive"});
+    switch (dice_.between(0, 5)) {
+      case 0:
+        return {{"topology", "crossbar"}, {"nodes", 32}};
+      case 1:
+        return {
+            {"topology", "fat-tree"}, {"down", {4, 2, 4}}, {"up", {dice_.pick({1, 2, 3, 4}), 2}}, {"routing", routing}};
+      case 2:
+        return {{"topology", "dragonfly"},
+                {"groups", 4},
+                {"routers", {2, 2}},
+                {"nodes_per_router", 2},
+                {"global_links", dice_.between(1, 2)},
+                {"routing", routing},
+                {"detour_share", dice_.pick({0.0, 0.3})}};
+      default:
+        return {{"topology", "torus"},          {"shape", {dice_.pick({4, 8}), 4, 4}},
+                {"job_wraps", dice_.one_in(2)}, {"routing", routing},
+                {"wrap", !dice_.one_in(4)},     {"router", {1, dice_.pick({1, 1, 2}), 1}}};
+    }
+  }
+
+  Json platform() {
+    Json machine{
+        {"node", {{"cores", 8}, {"core_speed", rate(1e9, 1e10, "flop/s")}}},
+        {"network", network()},
+        {"mpi", {{"latency", time(1e-6, 3e-6)}, {"progress", dice_.pick({"on-call", "on-call", "async", "thread"})}}}};
+    machine["network"]["link_bandwidth"] = rate(1e9, 2e9);
+    const auto perhaps = [&](const char* section, const char* key, const Json& value) {
+      if (dice_.one_in(2)) machine[section][key] = value;
+    };
+    perhaps("node", "memory_bandwidth", rate(2e9, 2e10));
+    perhaps("node", "fork_join", time(1e-6, 1e-5));
+    perhaps("network", "hop_latency", time(1e-7, 1e-6));
+    perhaps("network", "injection_bandwidth", rate(1e9, 4e9));
+    perhaps("network", "crowding_loss", 0.3);
+    perhaps("mpi", "overhead", time(1e-7, 1e-6));
+    perhaps("mpi", "eager_limit", "10 kB");
+    perhaps("mpi", "collective_latency", time(1e-6, 1e-5));
+    perhaps("mpi", "node_bandwidth", rate(2e9, 8e9));
+    perhaps("mpi", "memory_traffic", 1);
+    perhaps("storage", "bandwidth", rate(1e9, 8e9));
+    return machine;
+  }
+
+  Json mapping(bool is_torus, Json& job) {
+    if (dice_.one_in(12)) job["holes"] = {{"share", 0.1}};
+    if (!is_torus) return dice_.pick({"auto", "auto", "linear", "XT", "random"});
+    return Json::parse(
+        dice_.pick({R"("auto")", R"("auto")", R"("linear")", R"("XYZT")", R"("ZYXT")", R"("random")",
+                    R"({"box": [2, 2, 1]})", R"({"permute": ["tilt"]})",
+                    R"({"box": [2, 2, 1], "permute": ["zorder", {"kind": "zigzag", "within": "block"}]})"}));
+  }
+
+  Json task(int index) {
+    Json made{{"id", fmt::format("t{}", index)},
+              {"op", dice_.pick({"compute", "compute", "exchange", "exchange", "alltoall", "allreduce", "bcast",
+                                 "allgather", "write"})}};
+    if (made["op"] == "compute") {
+      made.update({{"work", time(1e-5, 3e-3)},
+                   {"on", dice_.pick({"team", "team", "master"})},
+                   {"chunks", dice_.pick({5, 64})}});
+      if (dice_.one_in(3)) made["memory_traffic"] = "2 MB";
+      if (dice_.one_in(3)) made["poll_every"] = time(1e-5, 1e-4);
+      if (dice_.one_in(3)) made["after"] = Json::array();
+      if (dice_.one_in(6)) made["only"] = dice_.pick({"rank == 1", "mod(x, 2) == 0", "y == 0"});
+    } else {
+      made.update({{"bytes", bytes()}, {"blocking", !dice_.one_in(3)}});
+    }
+    if (made["op"] == "exchange")
+      made.update({{"axis", dice_.between(0, 1)}, {"shift", dice_.pick({1, -1, 2})}, {"periodic", !dice_.one_in(5)}});
+    if (made["op"] == "alltoall") made["algorithm"] = dice_.pick({"direct", "pairwise", "ring", "torus", "bruck"});
+    if (made["op"] == "allreduce") made["algorithm"] = dice_.pick({"recursive-doubling", "ring"});
+    if (made["op"] != "compute" && made["op"] != "exchange" && made["op"] != "write" && dice_.one_in(2))
+      made["axes"] = dice_.between(0, 1);
+    if (dice_.one_in(6)) made["every"] = 2;
+    return made;
+  }
+
+  Json own_tasks() {
+    Json tasks = Json::array();
+    Json requests = Json::array();
+    Json last_call = Json::array();
+    for (int index = dice_.between(2, 6); index > 0; --index) {
+      Json& added = tasks.emplace_back(task(index));
+      if (!added.value("blocking", true)) requests.push_back(added["id"]);
+      if (added["op"] == "compute") continue;
+      // Calls keep one order on all ranks, as MPI demands.
+      added["after"] = last_call;
+      if (tasks.size() > 1) added["after"].push_back(tasks[tasks.size() - 2]["id"]);
+      last_call = Json::array({added["id"]});
+    }
+    if (!requests.empty()) tasks.push_back({{"id", "wait"}, {"op", "wait"}, {"for", requests}, {"after", last_call}});
+    return tasks;
+  }
+
+  Json schedule() {
+    const char* overlap = dice_.pick({"none", "partial", "integrated", "nonblocking"});
+    const char* alltoall = dice_.pick({"direct", "direct", "pairwise", "torus", "bruck", "ring", "auto"});
+    switch (dice_.between(0, 6)) {
+      case 0:
+        return {{"kind", "gkv"},
+                {"grid", {128, 128, 24, 4, dice_.pick({2, 4})}},
+                {"overlap", overlap},
+                {"alltoall", alltoall},
+                {"scope", dice_.pick({"exb", "step"})},
+                {"poll_every", time(2e-5, 1e-4)},
+                {"whole_planes", dice_.one_in(3)}};
+      case 1:
+        return {{"kind", "fft3d"},
+                {"grid", {dice_.pick({128, 100}), 128, 128}},
+                {"decomposition", dice_.pick({"slab", "pencil", "cube-1d", "cube-2d"})},
+                {"overlap", overlap},
+                {"alltoall", alltoall},
+                {"inverse", dice_.between(0, 2)},
+                {"chunks", dice_.between(1, 2)},
+                {"poll_every", time(2e-5, 1e-4)}};
+      case 2:
+        return {{"kind", "pf3d"},
+                {"cells", {64, 32, 2}},
+                {"alltoall", alltoall},
+                {"hydro", {{"every", 2}}},
+                {"checkpoint", {{"every", 4}, {"bytes", "1 MB"}, {"to", dice_.pick({"memory", "file-system"})}}}};
+      case 3:
+      case 4:
+        return {{"kind", "stencil"},
+                {dice_.one_in(3) ? "grid" : "cells", dice_.one_in(2) ? Json{50, 48, 48} : Json{200, 96}},
+                {"scheme", dice_.pick({"blocking", "nonblocking", "comm-thread", "comm-thread-join", "halo-thread"})},
+                {"bytes_per_cell", "64 B"},
+                {"cell_work", time(1e-9, 5e-8)},
+                {"cell_traffic", dice_.pick({"0 B", "40 B"})},
+                {"periodic", !dice_.one_in(4)},
+                {"depth", dice_.pick({1, 1, 2, 3})},
+                {"stages", dice_.between(1, 2)},
+                {"thread_scaling", {{"4", 3.5}, {"8", 6}}}};
+      default:
+        return {{"kind", "graph"}, {"axes", 2}, {"tasks", own_tasks()}};
+    }
+  }
+
+  Dice dice_;
+  double scale_;
+};
+
+}  // namespace
+
+Scenario random_scenario(unsigned seed, bool is_noisy, double scale) {
+  return ScenarioMaker(seed, scale).make(is_noisy);
+}
+
+}  // namespace overlapsim::testing
