@@ -1,0 +1,50 @@
+import os
+import re
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from conftest import ROOT, needs_plain_build
+from nbclient import NotebookClient
+
+import docs
+from overlapsim.program import find_program
+
+PAGES = [ROOT / "README.md", *sorted(docs.DOCS.glob("*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def _program_on_the_path(monkeypatch):
+    folders = [Path(find_program()).parent, Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+
+
+@needs_plain_build
+@pytest.mark.parametrize("path", [path for path in PAGES if docs.commands_of(path.read_text())], ids=lambda path: path.stem)
+def test_the_commands_of_a_page_work(path, tmp_path):
+    page = path.read_text()
+    docs.follow(page, tmp_path)
+    for kind, _, text in docs.BLOCK.findall(page):
+        if kind == "python":
+            exec(text, {})
+    for command in docs.commands_of(page):
+        for output in re.findall(r"(?:-o|>|--trace) (\S+)", command):
+            assert (tmp_path / output).stat().st_size > 0
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_links_lead_somewhere(path):
+    assert [link for link in re.findall(r"\]\(([^)#]+)", path.read_text()) if not (path.parent / link).exists()] == []
+
+
+def test_the_readme_shows_todays_output(program):
+    table = program.text("sweep", "gkv-k", "--vary", "schedule.overlap=none,partial,integrated")
+    assert table in (ROOT / "README.md").read_text()
+
+
+def test_the_notebook_is_the_tutorial_and_draws_five_pictures(tmp_path):
+    text = (docs.DOCS / "tutorial.ipynb").read_text()
+    assert text == docs.notebook()
+    book = NotebookClient(nbformat.reads(text, 4), resources={"metadata": {"path": tmp_path}}).execute()
+    assert sum("image/png" in output.get("data", {}) for cell in book.cells for output in cell.get("outputs", [])) == 5
