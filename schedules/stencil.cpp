@@ -23,7 +23,7 @@ struct Side {
   int cells = 0;
   int faces = 0;
 
-  auto operator<=>(const Side&) const = default;
+  bool operator==(const Side&) const = default;
   double grown_by(double layers) const { return std::max(0.0, cells + faces * layers); }
 };
 

@@ -102,6 +102,14 @@ TEST(Extends, ChangesOnlyTheNamedKeys) {
   EXPECT_EQ(platform["mpi"]["collective_latency"]["bcast"], "1 us");
 }
 
+TEST(Platforms, AreToldApartByTheirFiguresAlone) {
+  const auto with_link = [](const char* bandwidth) {
+    return fingerprint(resolve_platform({{"extends", "fat-tree"}, {"network", {{"link_bandwidth", bandwidth}}}}));
+  };
+  EXPECT_EQ(with_link("12.5GBps"), fingerprint(resolve_platform("fat-tree")));
+  EXPECT_NE(with_link("12.6GBps"), fingerprint(resolve_platform("fat-tree")));
+}
+
 TEST(Extends, RefusesALoop) {
   const std::string name = TemporaryFile("loop.json", "").path();
   const TemporaryFile file("loop.json", fmt::format(R"({{"extends": "{}"}})", name));

@@ -61,10 +61,10 @@ class Form {
   Form& section(std::string key, std::string help, Need need = Need::optional);
 
   template <class Enum>
-  Field& choice(std::string key, Enum& target, const Names<Enum>& names, std::string help) {
+  Field& choice(const std::string& key, Enum& target, const Names<Enum>& names, const std::string& help) {
     std::vector<std::string> known;
     for (const auto& named : names) known.push_back(named.first);
-    return custom(std::move(key), joined(known, " | "), std::move(help),
+    return custom(key, joined(known, " | "), help,
                   [&target, names](const Value& value) { target = value.choice(names); })
         .otherwise(name_of(target, names));
   }

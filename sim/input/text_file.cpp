@@ -6,6 +6,8 @@
 #include <cstring>
 #include <fstream>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/error.hpp"
 #include "base/limits.hpp"
 
@@ -38,6 +40,7 @@ std::string read_text_file(const std::filesystem::path& path) {
     refuse("{}: the file is UTF-16 or binary: save it as UTF-8 text", path.string());
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  boost::replace_all(text, "\u00a0", " ");  // Text that is pasted from a page has no-break spaces.
   return text;
 }
 

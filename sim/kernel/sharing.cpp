@@ -184,7 +184,7 @@ void Sharing::settle_around(std::span<const int> flows) {
 
 void Sharing::enlist_component() {
   const std::uint64_t walk = ++walks_;
-  for (std::size_t next = 0; next < region_.size(); ++next) {
+  for (std::size_t next = 0; next < region_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
     for (const Seat& use : flows_[region_[next]].uses) {
       Resource& resource = resources_[use.resource];
       if (std::exchange(resource.walk, walk) == walk) continue;

@@ -107,7 +107,7 @@ class MapReader {
     std::vector<int> node_of(allocation_.ranks, none);
     int slot = 0;
     for (const Line& line : lines_) {
-      for (const std::string_view word : split_words(line.text, ", \t")) {
+      for (const std::string_view word : split_words(line.text, ",; \t")) {
         const Shape ends = numbers(line, word, "-");
         if (ends.empty() || ends.size() > 2 || word.front() == '-' || word.back() == '-' ||
             ends.front() > ends.back()) {

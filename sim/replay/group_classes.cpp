@@ -70,9 +70,9 @@ RoundLoad GroupClasses::find_load(const LineUp& group, const Pattern& pattern) {
   RoundLoad load;
   if (pattern.kind == Pattern::Kind::all_pairs) {
     std::vector<Endpoint> from;
-    std::vector<Endpoint> to;
+    std::vector<Endpoint> to(group_size());
     for (const int place : group.senders) from.push_back({node_at(place), 1});
-    for (int place = 0; place < group_size(); ++place) to.push_back({node_at(place), 1});
+    for (int place = 0; place < group_size(); ++place) to[place] = {node_at(place), 1};
     std::sort(to.begin(), to.end(), [](const Endpoint& one, const Endpoint& other) { return one.node < other.node; });
     from = gather(from, 1);
     to = gather(to, 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "replay/setup.hpp"
@@ -23,7 +24,9 @@ struct Pattern {
   int receiver(const Grid& grid, int place) const;
   int sender(const Grid& grid, int place) const;
 
-  auto operator<=>(const Pattern&) const = default;
+  bool operator<(const Pattern& other) const {
+    return std::tie(kind, axis, distance) < std::tie(other.kind, other.axis, other.distance);
+  }
 };
 
 struct Round {

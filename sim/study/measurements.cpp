@@ -25,8 +25,7 @@ bool is_among(std::string_view name, std::initializer_list<const char*> names) {
 
 /// Without the spaces around it, and the apostrophe that keeps it from being a formula.
 std::string cell_text(const std::string& cell) {
-  const std::string spaced = boost::replace_all_copy(cell, "\u00a0", " ");
-  const std::string_view text = trimmed(spaced);
+  const std::string_view text = trimmed(cell);
   return std::string(text.substr(text.starts_with('\'') ? 1 : 0));
 }
 
@@ -57,7 +56,7 @@ Column read_column(const std::string& title) {
   if (key == "reason") return {reason, key};
   if (is_among(key, {"spread_s", "node_hours", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s",
                      "flops_per_s", "rank_bytes_per_s", "scaling", "speedup", "efficiency", "gain", "note", "notes",
-                     "comment", "comments"})) {
+                     "comment", "comments", "remark", "remarks"})) {
     return {ignored, key};
   }
   std::string name = title;

@@ -93,7 +93,33 @@ class Resolver {
   }
 };
 
+/// "100 Gb/s", "12.5 GB/s" and 1.25e10 all give the last.
+std::string plain_figure(const Json& figure) {
+  std::string text = figure.is_string() ? std::string(trimmed(figure.get<std::string>())) : json_text(figure);
+  using enum Dimension;
+  for (const Dimension dimension : {time, size, bandwidth, speed}) {
+    try {
+      const bool is_bare = text.find_first_not_of("0123456789.eE+-%") == text.npos;
+      return fmt::format("{:.12g}", is_bare ? Value(figure).number(0, unlimited) : parse_quantity(text, dimension));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return plain_key(text);
+}
+
 }  // namespace
+
+std::string fingerprint(const Json& platform) {
+  nlohmann::json sorted = platform;
+  for (const char* key : {"name", "description", "sources", "$schema"}) sorted.erase(key);
+  const nlohmann::json figures = sorted.flatten();
+  std::uint64_t hash = 0xcbf29ce484222325U;  // FNV-1a, which no library's version can change.
+  for (const auto& entry : figures.items()) {
+    for (const unsigned char byte : entry.key() + plain_figure(entry.value())) hash = (hash ^ byte) * 0x100000001b3U;
+  }
+  return fmt::format("{:016x}", hash);
+}
 
 bool is_platform_name(const std::string& text) { return text.find_first_of("./") == text.npos; }
 

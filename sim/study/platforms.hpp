@@ -14,4 +14,7 @@ bool is_platform_name(const std::string& text);
 /// A name, a path or an object, with all that it extends merged in. The files that it reads are added to `files`.
 Json resolve_platform(const Json& platform, std::vector<std::filesystem::path>* files = nullptr);
 
+/// The same for resolved platforms that have the same figures, however they are named, ordered or spelt.
+std::string fingerprint(const Json& platform);
+
 }  // namespace overlapsim

@@ -46,15 +46,6 @@ void check_node_memory(const Simulation& simulation) {
          size_text(graph.rank_memory), ranks, size_text(simulation.platform.node.memory));
 }
 
-/// FNV-1a of the figures, whatever their order and the platform's name.
-std::string fingerprint(const Json& platform) {
-  nlohmann::json figures = platform;
-  for (const char* key : {"name", "description", "sources", "$schema"}) figures.erase(key);
-  std::uint64_t hash = 0xcbf29ce484222325U;
-  for (const unsigned char byte : json_text(figures)) hash = (hash ^ byte) * 0x100000001b3U;
-  return fmt::format("{:016x}", hash);
-}
-
 void note_unmeasured_links(Json& result, const std::vector<std::string>& measured) {
   std::vector<std::string> kinds;
   for (const Json& link : result["links"]) {
@@ -76,8 +67,9 @@ Simulation prepare(const Scenario& scenario) try {
   Form form;
   declare_scenario(form, simulation);
   form.read(document);
-  simulation.platform_object = resolve_platform(scenario.document["platform"]);
-  simulation.platform = read_platform(Value(simulation.platform_object, "platform"));
+  const Json platform = resolve_platform(scenario.document["platform"]);
+  simulation.platform = read_platform(Value(platform, "platform"));
+  simulation.platform_fingerprint = fingerprint(platform);
   simulation.job = complete_job(simulation.job, simulation.platform);
   const Value schedule = *document.find("schedule");
   simulation.schedule = make_schedule(schedule, job_size(simulation, schedule));
@@ -110,7 +102,7 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
                     simulation.placement};
   Outcome outcome = replay(setup, options);
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
-  result["platform_fingerprint"] = fingerprint(simulation.platform_object);
+  result["platform_fingerprint"] = simulation.platform_fingerprint;
   if (simulation.job.noise.varies_by_rank()) result["seed"] = simulation.job.noise.seed;
   if (simulation.measured_links) note_unmeasured_links(result, *simulation.measured_links);
   return result;

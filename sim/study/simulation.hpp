@@ -13,7 +13,7 @@ namespace overlapsim {
 /// A scenario that has been checked, generated and placed.
 struct Simulation {
   std::string origin;
-  Json platform_object;  ///< With all that it extends merged in.
+  std::string platform_fingerprint;
   Platform platform;
   Job job;
   Schedule schedule;
