@@ -28,6 +28,7 @@ struct Schedule {
   Graph graph;
   bool stays_linear = false;  ///< Whether the default mapping must be `linear`.
   std::map<std::string, std::variant<double, std::string>> facts;
+  std::vector<std::string> notes;
   std::vector<Knob> knobs;
 
   /// These keep the problem whole while the ranks change, and have the split chosen. Empty if that cannot be done.

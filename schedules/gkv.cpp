@@ -49,7 +49,8 @@ class Gkv final : public Generator {
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
     graph.close_axes = 1;
-    measured_speed_up_ = graph.speed_up(measured_threads_ > 0 ? measured_threads_ : job.threads);
+    if (measured_threads_ == 0) measured_threads_ = job.threads;
+    measured_speed_up_ = graph.speed_up(measured_threads_);
 
     ProgramBuilder builder(graph);
     for (int stage = 0; stage < runge_kutta_stages; ++stage) {
@@ -123,7 +124,9 @@ class Gkv final : public Generator {
     if (whole_planes_) task.chunks = planes;
     if (measured(stage) >= 0) {
       if (task.counted_flops < 0) task.counted_flops = task.cost.flops;
-      task.cost = {.work = measured(stage) * measured_speed_up_};
+      // The measured time holds the wait for the last planes already.
+      const double busy = whole_planes_ ? 1.0 * planes / ceil_div(planes, measured_threads_) / measured_threads_ : 1;
+      task.cost = {.work = measured(stage) * measured_speed_up_ * busy};
     }
     return {stage, task};
   }

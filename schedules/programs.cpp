@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
+#include <set>
 
 #include "base/limits.hpp"
 
@@ -18,6 +18,9 @@ std::vector<int> ranks_where(const Value& condition, Scope& scope, const Grid& g
   std::vector<std::string> lent;
   double unused = 0;
   const auto lend = [&](const std::string& name) {
+    if (scope.has(name) && mentions(condition.text(), name)) {
+      condition.fail(R"("{}" tells a rank here, but is also a parameter or an index: rename that)", name);
+    }
     if (scope.has(name)) return &unused;
     return &scope.set(lent.emplace_back(name), 0);
   };
@@ -88,20 +91,42 @@ void renumber(std::vector<int>& places, const Program& program) {
   places = std::move(positions);
 }
 
+/// What follows a task whose `if` is false follows what that task follows.
+void splice_left_out(Program& program, const std::vector<ListedTask>& listed) {
+  const auto is_left_out = [&](int place) { return listed[place].name == none; };
+  std::map<int, const Task*> left_out;
+  for (const Task& task : program) {
+    if (is_left_out(task.name)) left_out[task.name] = &task;
+  }
+  for (Task& task : program) {
+    std::set<int> passed;
+    for (std::size_t next = 0; next < task.after.size() && !is_left_out(task.name); ++next) {
+      const int before = task.after[next];
+      if (!is_left_out(before) || !passed.insert(before).second) continue;
+      task.after.insert(task.after.end(), left_out.at(before)->after.begin(), left_out.at(before)->after.end());
+    }
+  }
+  std::erase_if(program, [&](const Task& task) { return is_left_out(task.name); });
+}
+
 }  // namespace
 
 void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& graph) {
   std::map<std::string, std::vector<int>> sets;
-  std::unordered_map<const Json*, const std::vector<int>*> set_at;
+  std::map<std::pair<const Json*, decltype(ListedTask::only_indexes)>, const std::vector<int>*> set_at;
   double members = 0;
   for (const ListedTask& entry : listed) {
-    if (!entry.only || set_at.contains(&entry.only->json())) continue;
-    const auto [set, is_new] = sets.try_emplace(json_text(entry.only->json()));
+    if (!entry.only || set_at.contains({&entry.only->json(), entry.only_indexes})) continue;
+    std::string key = json_text(entry.only->json());
+    for (const auto& [index, turn] : entry.only_indexes) key += fmt::format(" {}={}", index, scope.set(index, turn));
+    const auto [set, is_new] = sets.try_emplace(key);
     if (is_new) set->second = ranks_of(*entry.only, scope, graph.ranks);
-    set_at[&entry.only->json()] = &set->second;
+    for (const auto& index : entry.only_indexes) scope.forget(index.first);
+    set_at[{&entry.only->json(), entry.only_indexes}] = &set->second;
     members += !is_new ? 0 : (entry.only->is_text() ? graph.ranks.size() : std::ssize(set->second));
-    if (members > limits::rank_conditions)
+    if (members > limits::rank_conditions) {
       entry.only->fail("ranks times conditions are past the limit of {:g}", limits::rank_conditions);
+    }
   }
   std::vector<int> all_programs(split_ranks(sets, graph));
   for (int program = 0; program < std::ssize(all_programs); ++program) all_programs[program] = program;
@@ -110,7 +135,7 @@ void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& g
     sort_and_dedupe(entry.second);
   }
   const auto programs_of = [&](const ListedTask& entry) -> const std::vector<int>& {
-    return entry.only ? *set_at.at(&entry.only->json()) : all_programs;
+    return entry.only ? *set_at.at({&entry.only->json(), entry.only_indexes}) : all_programs;
   };
   double tasks = 0;
   double dependencies = 0;
@@ -132,10 +157,12 @@ void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& g
     }
   }
   for (Program& program : graph.programs) {
+    splice_left_out(program, listed);
     for (Task& task : program) {
       renumber(task.after, program);
       renumber(task.waits_for, program);
     }
+    for (Task& task : program) task.name = listed[task.name].name;
   }
 }
 

@@ -73,7 +73,11 @@ class Stencil final : public Generator {
     add_programs(graph);
 
     schedule.facts = {{"scheme", name_of(scheme_, scheme_names)}};
-    schedule.knobs = {{}, knob("depth", {"1", "2", "3", "4"})};
+    if (graph.steps % period(depth_) != 0) {
+      schedule.notes.push_back(fmt::format(
+          "A deep halo comes round every {} steps: run a multiple of that for a true time per step.", period(depth_)));
+    }
+    schedule.knobs = {{}, depth_knob(graph.steps)};
     for (const auto& named : scheme_names) schedule.knobs.front().push_back({"schedule.scheme=" + named.first});
     Shape whole = grid_;
     for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
@@ -86,6 +90,19 @@ class Stencil final : public Generator {
 
  private:
   int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
+
+  /// Steps after which the exchanges fall on the same stages again.
+  int period(int depth) const { return depth / std::gcd(depth, stages_); }
+
+  Knob depth_knob(int steps) const {
+    Knob depths;
+    for (int depth = 1; depth <= 4; ++depth) {
+      Settings& settings = depths.emplace_back(Settings{fmt::format("schedule.depth={}", depth)});
+      if (steps % period(depth) != 0)
+        settings.push_back(fmt::format("schedule.steps={}", ceil_div(steps, period(depth)) * period(depth)));
+    }
+    return depths;
+  }
 
   void complete(const Form& form, const JobSize& job) {
     if (cells_.empty() == grid_.empty())
@@ -156,9 +173,8 @@ class Stencil final : public Generator {
 
   void add_program(Graph& graph, const Block& block) const {
     ProgramBuilder builder(graph);
-    const int period = depth_ / std::gcd(depth_, stages_);
-    for (int index = 0; index < period * stages_; ++index) {
-      builder.run_every(period, index / stages_);
+    for (int index = 0; index < period(depth_) * stages_; ++index) {
+      builder.run_every(period(depth_), index / stages_);
       const int since_exchange = index % depth_;
       const double ghost_layers = width_ * (depth_ - 1 - since_exchange);
       if (since_exchange > 0) {

@@ -43,7 +43,7 @@ class TaskListReader {
  private:
   void read_list(const Value& list) {
     for (const Value& item : list.items()) {
-      check_task_count(++visits_ / 2);  // Loops and tasks that are left out count too, or they could run for ever.
+      check_task_count(++visits_ / 2);  // Loops count too, or empty ones could run for ever.
       if (item.find("repeat")) {
         read_loop(item);
       } else {
@@ -66,6 +66,7 @@ class TaskListReader {
     scope_.define(index, nullptr);
     loops_.push_back(&object.json());
     turns_.push_back(0);
+    indexes_.push_back(index);
     for (int turn = 0; turn < count; ++turn) {
       check_task_count(++visits_ / 2);
       scope_.set(index, turns_.back() = turn);
@@ -73,6 +74,7 @@ class TaskListReader {
     }
     if (count == 0) note_ids(*object.find("tasks"));
     turns_.pop_back();
+    indexes_.pop_back();
     loops_.pop_back();
     scope_.forget(index);
   }
@@ -91,24 +93,36 @@ class TaskListReader {
     Definition& definition = definitions_.try_emplace(id, Definition{&object.json()}).first->second;
     if (definition.source != &object.json()) object.fail(R"(two tasks have the id "{}": rename one)", printable(id));
     definition.loops = loops_;
-    if (const auto condition = object.find("if"); condition && scope_.amount(*condition).value == 0) return;
 
     const int place = std::ssize(listed_);
     check_task_count(place + 1);
     definition.by_turns[turns_] = place;
-    Task& task = listed_.emplace_back(ListedTask{form_.read(object), !object.find("after"), object.find("only")}).task;
-    task.name = place;
-    graph_.names.push_back(id);
-    for (const int turn : turns_) graph_.names.back() += fmt::format("[{}]", turn);
-    const auto written_stage = object.find("stage");
-    const auto [stage, is_new] = stages_.try_emplace(written_stage ? written_stage->text() : id, stages_.size());
-    if (is_new) graph_.stages.push_back(stage->first);
-    task.stage = stage->second;
     homes_.emplace_back(&definition, turns_);
     for (const char* key : {"after", "for"}) {
       const auto list = object.find(key);
       for (const Value& item : list ? list->items() : std::vector<Value>()) note_reference(item, place, key[0] == 'f');
     }
+    ListedTask& entry = listed_.emplace_back(ListedTask{{.name = place}, !object.find("after")});
+    const auto condition = object.find("if");
+    if (!condition || scope_.amount(*condition).value != 0) fill_in(entry, object, id);
+  }
+
+  void fill_in(ListedTask& entry, const Value& object, const std::string& id) {
+    const int place = entry.task.name;
+    Task& task = entry.task = form_.read(object);
+    task.name = place;
+    entry.name = std::ssize(graph_.names);
+    graph_.names.push_back(id);
+    for (const int turn : turns_) graph_.names.back() += fmt::format("[{}]", turn);
+    entry.only = object.find("only");
+    for (std::size_t loop = 0; entry.only && loop < indexes_.size(); ++loop) {
+      if (mentions(json_text(entry.only->json()), indexes_[loop]))
+        entry.only_indexes.emplace_back(indexes_[loop], turns_[loop]);
+    }
+    const auto written_stage = object.find("stage");
+    const auto [stage, is_new] = stages_.try_emplace(written_stage ? written_stage->text() : id, stages_.size());
+    if (is_new) graph_.stages.push_back(stage->first);
+    task.stage = stage->second;
   }
 
   /// "fft[i-1][j]" is the id fft and two turns. They are worked out now, while the loops' indexes have values.
@@ -172,6 +186,7 @@ class TaskListReader {
   std::vector<Reference> references_;
   std::vector<const Json*> loops_;
   Shape turns_;
+  std::vector<std::string> indexes_;
   double visits_ = 0;
 };
 

@@ -9,11 +9,13 @@
 
 namespace overlapsim {
 
-/// A user's task with the loops around it unrolled. `after` and `waits_for` hold places in the list.
+/// A user's task with the loops around it unrolled. `task.name`, `after` and `waits_for` hold places in the list.
 struct ListedTask {
   Task task;
   bool follows_previous = true;
   std::optional<Value> only;
+  std::vector<std::pair<std::string, int>> only_indexes{};  ///< The loops' indexes that `only` names, and their values.
+  int name = none;  ///< `none` if its `if` is false: then it only passes on what it follows.
 };
 
 /// Also fills in the graph's names and stages.

@@ -42,7 +42,7 @@ class UserGraph final : public Generator {
     }
     if (rank_memory_) graph.rank_memory = scope_.quantity(*rank_memory_, Dimension::size);
     const std::vector<ListedTask> listed = read_task_list(*tasks_, scope_, graph);
-    if (listed.empty()) tasks_->fail("add a task");
+    if (graph.names.empty()) tasks_->fail("add a task");
     deal_programs(listed, scope_, graph);
     schedule.stays_linear = true;
     add_knobs(schedule);

@@ -32,21 +32,35 @@ def follow(page: str, folder: Path, only: str = "") -> None:
 def notebook() -> str:
     """The tutorial, with each command and its picture as a cell."""
     cells: list[dict[str, Any]] = []
-    for index, part in enumerate(re.split(r"^```sh\n(.*?)\n```$", (DOCS / "tutorial.md").read_text(), flags=re.M | re.S)):
-        cell: dict[str, Any] = {"cell_type": "markdown", "id": f"cell-{index}", "metadata": {}, "source": PICTURE.sub("", part).strip()}
+    for index, part in enumerate(
+        re.split(r"^```sh\n(.*?)\n```$", (DOCS / "tutorial.md").read_text(), flags=re.M | re.S)
+    ):
+        cell: dict[str, Any] = {
+            "cell_type": "markdown",
+            "id": f"cell-{index}",
+            "metadata": {},
+            "source": PICTURE.sub("", part).strip(),
+        }
         if index % 2:
             source = f'from IPython.display import Image\n\n!{part}\nImage("{part.split()[-1]}")'
             cell.update(cell_type="code", source=source, outputs=[], execution_count=None)
         cells.append(cell)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return json.dumps({"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
+    return (
+        json.dumps({"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}, indent=1)
+        + "\n"
+    )
 
 
 def main() -> None:
     (DOCS / "tutorial.ipynb").write_text(notebook())
-    table = subprocess.run(["overlapsim", "validate", "--markdown"], stdout=subprocess.PIPE, text=True, check=True).stdout
+    table = subprocess.run(
+        ["overlapsim", "validate", "--markdown"], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
     accuracy = DOCS / "accuracy.md"
-    accuracy.write_text(re.sub(r"(?<=--markdown`. -->\n).*(?=<!-- End)", lambda _: f"\n{table}\n", accuracy.read_text(), flags=re.S))
+    accuracy.write_text(
+        re.sub(r"(?<=--markdown`. -->\n).*(?=<!-- End)", lambda _: f"\n{table}\n", accuracy.read_text(), flags=re.S)
+    )
     pages = [path.read_text() for path in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["overlapsim", "plot", "accuracy"], cwd=folder, check=True)

@@ -59,6 +59,7 @@ Scenario measured_gkv(double tr_xy, double tr_yx, const Settings& settings) {
 
 TEST(Gkv, WithMeasuredCostsMeetsEquation9) {
   EXPECT_THAT(time_of(measured_gkv(0.4, 0.2, {"schedule.overlap=none"})), close_to(2.6));
+  EXPECT_THAT(time_of(measured_gkv(0.4, 0.2, {"schedule.whole_planes=true", "job.threads=7"})), close_to(2.6));
   EXPECT_THAT(time_of(measured_gkv(0.4, 0.2, {"schedule.overlap=integrated"})), close_to(2 + 0.6 / 8));
   EXPECT_THAT(time_of(measured_gkv(4, 2, {"schedule.overlap=integrated"})), close_to(0.9 / 8 + 6));
   EXPECT_THAT(time_of(measured_gkv(4, 2, {"schedule.overlap=partial"})), close_to(1.9 / 8 + 0.1 + 6));

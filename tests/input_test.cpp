@@ -55,10 +55,11 @@ TEST(Expressions, CarryUnits) {
 TEST(Expressions, AreRefusedWithTheirPlace) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"n * 8", "no unit"},          {"n * 8 us", "the unit s"},
-      {"1 GB + 1 us", "unit"},       {"8 B * rank", R"(Did you mean "ranks")"},
+      {"1 GB + 1 us", "unit"},       {"8 B * ransk", R"(Did you mean "ranks")"},
       {"8 B / (n - 100)", "finite"}, {"8 B * (n", "parenthesis"},
       {"8 B * (n = 3)", "=="},       {"1,5 * 1 B", "comma"},
-      {"1 B * loop", "itself"},      {"1 B - 2 B", "negative"}};
+      {"1 B * loop", "itself"},      {"0 < n <= 2 ? 1 B : 2 B", "chain"},
+      {"1 B - 2 B", "negative"}};
   for (const auto& entry : cases) {
     EXPECT_THAT(refusal([&] { evaluate(entry.first, size); }), AllOf(HasSubstr("here"), HasSubstr(entry.second)));
   }
@@ -82,6 +83,13 @@ TEST(Settings, OfAPlatformAndOfItsKeysHoldInEitherOrder) {
   EXPECT_EQ(platform["mpi"]["latency"], "9 us");
   EXPECT_EQ(platform["node"]["cores"], 16);
   EXPECT_FALSE(platform["sources"].contains("mpi.latency"));
+}
+
+TEST(Settings, ThatWouldChangeNothingAreRefused) {
+  EXPECT_THAT(refusal([] { with_settings(load_scenario("starter"), {"schedule.parameters.cel=1 ns"}); }),
+              HasSubstr(R"(mean "cell")"));
+  EXPECT_THAT(refusal(with_settings(load_scenario("pf3d-cielo"), {"platform.network.link_bandwidth=1 GB/s"})),
+              HasSubstr("axis_bandwidth"));
 }
 
 TEST(Settings, OfTheNodesHaveTheSplitChosen) {

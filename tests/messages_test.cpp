@@ -28,7 +28,7 @@ TEST(Message, PaysOverheadLatencyHopsAndBytes) {
 
 TEST(Message, TakesTheLatencyAndBandwidthOfItsSize) {
   const Settings sizes{
-      R"(platform.mpi.by_size=[{"from": "1 kB", "extra_latency": "3 us", "bandwidth": "0.5 GB/s"}, {"from": "1 MB"}])"};
+      R"(platform.mpi.by_size=[{"from": "1 kB", "extra_latency": "3 us", "link_share": 0.5}, {"from": "1 MB"}])"};
   EXPECT_THAT(time_of(graph("2", message(0, 1, "999 B"), sizes)), close_to(latency + 999e-9));
   EXPECT_THAT(time_of(graph("2", message(0, 1, "1 kB"), sizes)), close_to(latency + 3e-6 + 2e-6));
   EXPECT_THAT(time_of(graph("2", message(0, 1, "1 MB"), sizes)), close_to(latency + megabyte));

@@ -98,20 +98,20 @@ TEST(Properties, EveryGeneratorSurvivesEmit) {
   }
 }
 
-/// Hundreds of noisy flows that share links: what batching is for.
+/// Thousands of noisy flows that share links: what batching is for.
 Scenario tangled_scenario(unsigned seed) {
   Dice dice(seed);
-  const char* network = dice.pick({R"({"shape": [8, 8, 8]})", R"({"down": [8, 8, 8], "up": [4, 4]})",
-                                   R"({"groups": 8, "routers": [4, 4], "nodes_per_router": 4, "global_links": 4})"});
-  return on_plain_machine(
-      fmt::format(
-          R"({{"kind": "stencil", "scheme": "{}", "cells": [40, 40, 40], "bytes_per_cell": "64 B", "cell_work": "{} ns", "steps": 6}})",
-          dice.pick({"blocking", "nonblocking", "nonblocking", "comm-thread"}), dice.between(2, 100)),
-      {fmt::format("platform.network={}", network), "platform.network.link_bandwidth=1 GB/s", "job.nodes=384",
-       fmt::format("platform.network.crowding_loss={}", dice.pick({0.0, 0.3})),
-       fmt::format("job.mapping={}", dice.pick({"random", "random", "linear"})),
-       fmt::format("platform.mpi.progress={}", dice.pick({"on-call", "async"})),
-       fmt::format("job.noise.jitter={}", dice.pick({0.02, 0.1, 0.3}))});
+  const std::string scheme = dice.pick({"blocking", "nonblocking", "nonblocking", "comm-thread"});
+  const char* network = dice.pick({R"({"shape": [12, 12, 12]})", R"({"down": [12, 12, 12], "up": [6, 6]})",
+                                   R"({"groups": 16, "routers": [4, 8], "nodes_per_router": 4, "global_links": 4})"});
+  return on_plain_machine(R"({"kind": "stencil", "cells": [40, 40, 40], "bytes_per_cell": "64 B", "steps": 4})",
+                          {"schedule.scheme=" + scheme, fmt::format("schedule.cell_work={} ns", dice.between(2, 100)),
+                           fmt::format("platform.network={}", network), "platform.network.link_bandwidth=1 GB/s",
+                           fmt::format("job.nodes={}", scheme == "nonblocking" ? 384 : 1728),
+                           fmt::format("platform.network.crowding_loss={}", dice.pick({0.0, 0.3})),
+                           fmt::format("job.mapping={}", dice.pick({"random", "random", "linear"})),
+                           fmt::format("platform.mpi.progress={}", dice.pick({"on-call", "async"})),
+                           fmt::format("job.noise.jitter={}", dice.pick({0.02, 0.1, 0.3}))});
 }
 
 TEST(Properties, BatchingStaysWithinTwoPercent) {
@@ -124,6 +124,18 @@ TEST(Properties, BatchingStaysWithinTwoPercent) {
     approximated += batched["approximate"] == true && batched["time_s"] != exact["time_s"] ? 1 : 0;
   }
   EXPECT_GT(approximated, 5);
+}
+
+TEST(Shortcuts, SkipNoStepThatALeadingRankHasRun) {
+  const std::string pipeline =
+      R"({"repeat": 7, "tasks": [{"op": "recv", "from": "i", "only": ["i + 1"]}]}, {"op": "compute", "work": "8 ms"},
+      {"repeat": 7, "tasks": [{"op": "send", "to": "i + 1", "bytes": "1 kB", "only": ["i"]}]})";
+  for (int steps = 4; steps < 30; ++steps) {
+    EXPECT_THAT(
+        time_of(graph("8", pipeline, {"platform.mpi.eager_limit=1 kB", fmt::format("schedule.steps={}", steps)})),
+        close_to((steps + 7) * 1e-3 + 7 * (latency + 1e-6)))
+        << steps;
+  }
 }
 
 TEST(Shortcuts, FoldAMillionRanksAndKeepOneThatDiffers) {

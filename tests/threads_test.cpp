@@ -100,6 +100,22 @@ TEST(Loops, LetATurnFollowAnEarlierOne) {
               close_to(1e-3 + 4 * 2e-3 + 1e-3));
 }
 
+TEST(Loops, CanChooseRanksByTheirIndex) {
+  const std::string turns =
+      R"({"repeat": 3, "index": "k", "tasks": [{"op": "compute", "work": "8 ms", "only": "rank == k"}]})";
+  EXPECT_THAT(time_of(graph("3", turns)), close_to(1e-3));
+  EXPECT_THAT(refusal(graph("3", R"({"repeat": 3, "index": "x", "tasks": [{"op": "barrier", "only": "rank == x"}]})")),
+              HasSubstr("rename"));
+}
+
+TEST(Conditions, KeepTheOrderThatRunsThroughATaskLeftOut) {
+  EXPECT_THAT(
+      time_of(graph(
+          "2", R"({"op": "exchange", "bytes": "1 MB"}, {"id": "unpack", "op": "compute", "work": "1 s", "if": false},
+      {"op": "compute", "work": "8 ms", "after": ["unpack"]})")),
+      close_to(exchange_time + 1e-3));
+}
+
 const std::string one_second = R"({"op": "compute", "work": "1 s", "on": "master"})";
 
 TEST(Noise, JitterIsUniformAndABarrierWaitsForTheWorst) {

@@ -1,6 +1,7 @@
 #include "base/names.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <utility>
 
@@ -48,6 +49,16 @@ std::string_view trimmed(std::string_view text) {
 
 bool same_name(std::string_view one, std::string_view other) {
   return std::equal(one.begin(), one.end(), other.begin(), other.end(), same_letter);
+}
+
+bool mentions(std::string_view text, std::string_view name) {
+  const std::string padded = " " + lower_case(text) + " ";
+  const auto is_in_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  for (std::size_t at = padded.find(name, 1); at != padded.npos && at + name.size() < padded.size();
+       at = padded.find(name, at + 1)) {
+    if (!is_in_word(padded[at - 1]) && !is_in_word(padded[at + name.size()])) return true;
+  }
+  return false;
 }
 
 std::string joined(const std::vector<std::string>& words, std::string_view separator) {

@@ -26,6 +26,9 @@ std::string_view trimmed(std::string_view text);
 /// Equal but for letter case, and hyphens or spaces for underscores.
 bool same_name(std::string_view one, std::string_view other);
 
+/// Whether `text` holds `name`, which is in lower case, as a whole word of any case.
+bool mentions(std::string_view text, std::string_view name);
+
 std::string joined(const std::vector<std::string>& words, std::string_view separator = ", ");
 
 /// The mend for a name that is not among `known`: the nearest one, and all of them if they are few.

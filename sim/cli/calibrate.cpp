@@ -77,7 +77,9 @@ class Calibrate final : public Command {
     }
     const int nodes = file.nodes > 0 ? file.nodes : nodes_;
     const int ranks = file.ranks > 0 ? file.ranks : (ranks_ > 0 ? ranks_ : benchmark.ranks);
-    if (ranks == 0 || nodes == 0 || nodes > ranks) {
+    if (nodes > ranks && ranks > 0)
+      refuse("{}: {} ranks cannot fill {} nodes: the ranks come first", file.path, ranks, nodes);
+    if (ranks == 0 || nodes == 0) {
       refuse(
           "{0}: how many ranks ran its {1}, and on how many nodes? Write {0}@RANKS/NODES, or give --ranks and --nodes",
           file.path, benchmark.kind);

@@ -17,7 +17,7 @@ class Compare final : public Command {
                {"NEW", "", "The same", &new_, true},
                {"--max-slowdown", "PERCENT", "Exit with status 3 if NEW's step is slower by more, as in 2%", &limit_},
                {"--seeds", "N", "Noise seeds for each scenario", &seeds_},
-               set_option(settings_),
+               set_option(settings_, "Change each side that is a scenario"),
                json_option(is_json_)} +
            workers_.options();
   }

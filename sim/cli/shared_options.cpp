@@ -18,9 +18,8 @@ Option output_option(std::string& target, const std::string& help, bool is_requi
   return {"-o,--output", "FILE", help, &target, is_required};
 }
 
-Option set_option(Settings& target) {
-  return {"--set", "PATH=VALUE", "Change the scenario; null leaves a key out",
-          [&target](const std::string& text) { target.push_back(text); }};
+Option set_option(Settings& target, const std::string& help) {
+  return {"--set", "PATH=VALUE", help, [&target](const std::string& text) { target.push_back(text); }};
 }
 
 std::filesystem::path folder_of(const std::string& output) { return std::filesystem::path(output).parent_path(); }

@@ -17,7 +17,7 @@ Options operator+(Options first, const Options& more);
 
 Option json_option(bool& target);
 Option output_option(std::string& target, const std::string& help, bool is_required = false);
-Option set_option(Settings& target);
+Option set_option(Settings& target, const std::string& help = "Change the scenario; null leaves a key out");
 
 /// The folder that an output file is in; the working folder for standard output.
 std::filesystem::path folder_of(const std::string& output);

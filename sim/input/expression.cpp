@@ -50,6 +50,23 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+/// "0 < rank < 2" would compare a truth value with 2.
+void check_no_chained_comparison(std::string_view text) {
+  std::vector<bool> has_compared{false};  // By depth of parentheses.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto is_one_of = [&](std::string_view signs) { return signs.find(text[at]) != signs.npos; };
+    if (text[at] == '(') has_compared.push_back(false);
+    if (text[at] == ')' && has_compared.size() > 1) has_compared.pop_back();
+    if (is_one_of("&|?:,")) has_compared.back() = false;
+    if (!is_one_of("<>=!")) continue;
+    const bool is_double = text.substr(at + 1).starts_with('=');
+    if (text[at] == '=' && !is_double) refuse("write == to compare");
+    if (has_compared.back()) refuse("comparisons do not chain: join them with &&");
+    has_compared.back() = true;
+    at += is_double ? 1 : 0;
+  }
+}
+
 }  // namespace
 
 struct Scope::State {
@@ -73,6 +90,9 @@ struct Scope::State {
 
   Variable& resolve(const std::string& name) {
     const auto entry = variables.find(name);
+    if (entry == variables.end() && name == "rank") {
+      refuse(R"(a task is the same on all its ranks, so only "only" knows "rank": use that, or an exchange)");
+    }
     if (entry == variables.end()) {
       std::vector<std::string> known;
       for (const auto& other : variables) {
@@ -116,6 +136,7 @@ struct Scope::State {
   void load(std::string_view text) {
     if (text.size() > longest_expression)
       refuse("the expression is past the limit of {} characters", longest_expression);
+    check_no_chained_comparison(text);
     std::string plain;
     std::vector<Variable*> used;
     while (!text.empty()) {
@@ -126,11 +147,8 @@ struct Scope::State {
         if (!trimmed(text).starts_with('(')) used.push_back(&resolve(name));
         plain += name;
       } else {
-        const bool compares =
-            text.size() > 1 && text[1] == '=' && std::string_view("<>!=").find(text.front()) != text.npos;
-        if (text.front() == '=' && !compares) refuse("write == to compare");
-        plain += text.substr(0, compares ? 2 : 1);
-        text.remove_prefix(compares ? 2 : 1);
+        plain += text.front();
+        text.remove_prefix(1);
       }
     }
     std::erase_if(used, [](const Variable* entry) { return entry->amount.powers == Powers{}; });
@@ -209,7 +227,7 @@ Amount Scope::amount(const Value& value) {
 
 double Scope::quantity(const Value& value, Dimension dimension) {
   const std::string text = value.is_text() ? value.text() : "";
-  const bool is_literal = text.empty() || (is_digit(text.front()) && text.find_first_of("*/+^(-") == text.npos);
+  const bool is_literal = text.empty() || (is_digit(text.front()) && text.find_first_of("*/+^(-<>=?") == text.npos);
   if (is_literal) return value.quantity(dimension);
   const Amount result = amount(value);
   if (result.powers != powers_of(dimension) && (result.value != 0 || result.powers == Powers{})) {

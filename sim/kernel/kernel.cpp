@@ -15,7 +15,7 @@ constexpr double mean_patience = 0.01;
 constexpr double own_patience = 0.05;
 
 /// Fewer flows are cheap to solve at every change, and too few for the errors of batches to average out.
-constexpr int many_flows = 256;
+constexpr int many_flows = 1024;
 
 constexpr std::uint32_t flow_alarm = 255;
 constexpr double never = std::numeric_limits<double>::infinity();

@@ -18,6 +18,9 @@ constexpr std::size_t large_share = 4;
 /// So does, from the start, a batch that unsettles one in so many.
 constexpr std::size_t large_batch = 64;
 
+/// Solving for a flow and setting its alarm take about as long as visiting so many uses.
+constexpr double flow_effort = 10;
+
 bool exceeds(double one, double other) { return one > other * (1 + tolerance); }
 
 }  // namespace
@@ -239,6 +242,7 @@ void Sharing::enlist_faster_rivals(const Flow& flow) {
 }
 
 void Sharing::solve_region() {
+  effort_ += flow_effort * std::ssize(region_);
   problem_.bounds.clear();
   for (const int id : region_) problem_.bounds.push_back(flows_[id].bound);
   // A resource with one user in the region is only a bound on that user.

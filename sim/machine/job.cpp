@@ -84,6 +84,8 @@ void read_mapping(const Value& value, Mapping& mapping, Form& form) {
     if (is_axis_order(value.text())) {
       mapping.kind = MappingKind::order;
       mapping.order = value.text();
+    } else if (lower_case(value.text()).find_first_not_of("xyz") == std::string::npos) {
+      value.fail(R"(an order also places T, the core: write "T{0}" or "{0}T")", printable(value.text()));
     } else {
       mapping.kind = value.choice(mapping_names);
     }

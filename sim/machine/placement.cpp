@@ -34,7 +34,7 @@ int count_nodes(const Platform& platform, const Job& job, int ranks) {
   if (job.nodes != 0 && job.nodes != needed) {
     refuse(
         "job.nodes is {}, but the schedule's {} ranks fill {} nodes at {} a node: change job.nodes or "
-        "job.ranks_per_node, or leave the split out (--set schedule.split=null) to have it chosen",
+        "job.ranks_per_node, or leave the split out (schedule.split, or a graph's ranks, as null) to have it chosen",
         job.nodes, ranks, needed, job.ranks_per_node);
   }
   if (needed > node_count(platform.network)) {

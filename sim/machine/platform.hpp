@@ -62,7 +62,7 @@ struct NetworkSpec {
 struct SizeRange {
   double from = 0;
   double extra_latency = 0;
-  double bandwidth = unlimited;
+  double link_share = 1;  ///< Of the slowest link on its way: the most that one message can move.
 };
 
 struct MpiSpec {

@@ -85,7 +85,7 @@ void read_size_ranges(const Value& list, MpiSpec& mpi) {
     Form form;
     form.quantity("from", range.from, size, "The smallest message of the range").required();
     form.quantity("extra_latency", range.extra_latency, time, "");
-    form.rate("bandwidth", range.bandwidth, bandwidth, "");
+    form.number("link_share", range.link_share, 1e-9, 1, "");
     form.read(item);
     if (!mpi.by_size.empty() && range.from <= mpi.by_size.back().from)
       item.fail("list the ranges in rising order of size");
@@ -95,8 +95,8 @@ void read_size_ranges(const Value& list, MpiSpec& mpi) {
 
 void declare_mpi(Form& form, MpiSpec& mpi) {
   form.quantity("latency", mpi.latency, time, "Of a message between nodes, before any hop");
-  form.custom("by_size", "list of {from, extra_latency, bandwidth}",
-              "From each size up: what a message adds to the latency, and the most that it moves by itself",
+  form.custom("by_size", "list of {from, extra_latency, link_share}",
+              "From each size up: what a message adds to the latency, and the share of a link that it reaches",
               [&mpi](const Value& list) { read_size_ranges(list, mpi); });
   form.quantity("overhead", mpi.overhead, time, "The master's time to send one message, before it can leave");
   form.custom("collective_latency", "time, or one by collective", "Once per collective",

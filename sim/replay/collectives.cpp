@@ -31,18 +31,15 @@ void Collectives::arrive(const Call& call) {
   const Plan::Entry& entry = context_.plan.entries[call.task];
   Channel& channel = channels_[entry.channel];
   const int group = channel.groups.class_of(call.twin);
-  std::vector<int>& open = channel.open[group];
-  auto found = std::find_if(open.begin(), open.end(), [&](int id) {
-    return context_.plan.entries[meetings_[id].last.task].ordinal == entry.ordinal;
-  });
-  if (found == open.end()) {
-    found = open.insert(found, meetings_.take());
-    meetings_[*found].calls.clear();
-    meetings_[*found].all_block = true;
+  std::map<int, int>& open = channel.open[group];
+  const auto [found, is_first] = open.try_emplace(entry.ordinal);
+  const int id = is_first ? found->second = meetings_.take() : found->second;
+  if (is_first) {
+    meetings_[id].calls.clear();
+    meetings_[id].all_block = true;
   } else {
-    check_match(meetings_[*found].last, call);
+    check_match(meetings_[id].last, call);
   }
-  const int id = *found;
   Meeting& meeting = meetings_[id];
   meeting.calls.push_back(call);
   meeting.last = call;

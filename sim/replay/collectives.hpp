@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -38,7 +39,7 @@ class Collectives {
 
   struct Channel {
     GroupClasses groups;
-    std::vector<std::vector<int>> open;  ///< By class: meetings that members are still missing from.
+    std::vector<std::map<int, int>> open;  ///< By class and ordinal: meetings that members are still missing from.
   };
 
   GroupClasses& groups_of(const Call& call) { return channels_[context_.plan.entries[call.task].channel].groups; }

@@ -131,8 +131,7 @@ double Network::latency(const Footprint& footprint, double bytes) const {
 }
 
 void Network::start_flow(const Footprint& footprint, double bytes, Token token) {
-  double bound = footprint.slowest_link;
-  if (footprint.most_hops != none) bound = std::min(bound, platform_.mpi.range_of(bytes).bandwidth);
+  const double bound = footprint.slowest_link * platform_.mpi.range_of(bytes).link_share;
   for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes;
   if (footprint.uses.empty()) {
     context_.kernel.start_timer(bytes / bound, token);

@@ -32,6 +32,7 @@ bool Repeats::repeats(const std::vector<int>& step_of, int steps) const {
     const Print& print = prints_[twin];
     const Print& earlier = earlier_[twin];
     if (earlier.step == steps && earlier.weight == 0) continue;  // Long finished.
+    if (step_of[twin] == steps) return false;                    // The others must match the steps that it has run.
     const bool keeps_pace = step_of[twin] - print.step == window_steps_ && print.step - earlier.step == window_steps_;
     if (!keeps_pace || print.weight != earlier.weight) return false;
     if (std::abs(print.moment - earlier.moment) > tolerance * print.weight) return false;

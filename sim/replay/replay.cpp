@@ -14,8 +14,8 @@ constexpr double work_between_reviews = 1e5;
 
 // Batching starts once the solver has shown that it revisits each use many times, and is headed for minutes of work.
 constexpr double least_effort = 3e7;
-constexpr double endless_effort = 1e9;
-constexpr double tangled = 30;
+constexpr double endless_effort = 2e9;
+constexpr double tangled = 50;
 
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {

@@ -57,13 +57,13 @@ Json stage_rows(const Setup& setup, const Outcome& outcome) {
 }
 
 /// What the scenario asks for that the platform gives no figure to price.
-Json notes(const Setup& setup) {
+Json notes(const Setup& setup, const Outcome& outcome) {
   bool has_traffic = false;
   bool writes = false;
   for (const Program& program : setup.graph.programs) {
     for (const Task& task : program) {
-      has_traffic = has_traffic || (task.op == Op::write && task.store == Store::memory) ||
-                    (task.cost.memory_traffic > 0 && task.cost.work + task.cost.flops == 0);
+      has_traffic =
+          has_traffic || (task.op == Op::write && task.store == Store::memory) || task.cost.memory_traffic > 0;
       writes = writes || (task.op == Op::write && task.store == Store::file_system);
     }
   }
@@ -71,6 +71,9 @@ Json notes(const Setup& setup) {
   Json list = Json::array();
   if (has_traffic && platform.node.memory_bandwidth == unlimited) {
     list.push_back("The platform has no node.memory_bandwidth, so memory traffic takes no time.");
+  }
+  if (setup.job.ranks_per_node > 1 && outcome.messages > 0 && platform.mpi.node_bandwidth == unlimited) {
+    list.push_back("The platform has no mpi.node_bandwidth, so bytes within a node take no time.");
   }
   if (writes && std::min(platform.storage.bandwidth, platform.storage.node_bandwidth) == unlimited) {
     list.push_back("The platform has no storage.bandwidth, so writing takes no time.");
@@ -121,10 +124,10 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
               {"links", Json::array()},
               {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
               {"approximate", outcome.is_approximate},
-              {"notes", notes(setup)}};
+              {"notes", notes(setup, outcome)}};
   if (outcome.is_approximate) {
     result["notes"].push_back(
-        "Approximate: shared rates were updated in batches, within 2% in tests. --exact turns that off.");
+        "Approximate: shared rates were updated in batches, as a rule to within 2%. --exact turns that off.");
   }
   for (const auto& fact : facts)
     std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);

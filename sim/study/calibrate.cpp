@@ -114,12 +114,14 @@ class Calibrator {
       return;
     }
     const NetworkSpec old = platform().network;
+    const bool has_axis_bandwidth =
+        !value_at(resolve_platform(scenario_.document["platform"]), "network.axis_bandwidth").is_null();
     const double scale = large_message_bandwidth(*source) / old.link_bandwidth;
     const auto scaled = [&](double bandwidth) { return quantity_text(bandwidth * scale, Dimension::bandwidth); };
     set("network.link_bandwidth", scaled(old.link_bandwidth), *source);
     if (old.injection_bandwidth != unlimited)
       set("network.injection_bandwidth", scaled(old.injection_bandwidth), *source);
-    if (value_at(resolve_platform(scenario_.document["platform"]), "network.axis_bandwidth").is_null()) return;
+    if (!has_axis_bandwidth) return;
     Json by_axis = Json::array();
     for (const double bandwidth : old.axis_bandwidth) by_axis.push_back(scaled(bandwidth));
     set("network.axis_bandwidth", json_text(by_axis), *source);
@@ -140,7 +142,7 @@ class Calibrator {
     for (const SizeRange& range : fit_size_ranges(ping_pong.points, start_up, bandwidth)) {
       ranges.push_back({{"from", fmt::format("{:.0f} B", range.from)},
                         {"extra_latency", time_text(range.extra_latency)},
-                        {"bandwidth", quantity_text(range.bandwidth, Dimension::bandwidth)}});
+                        {"link_share", std::stod(fmt::format("{:.4g}", std::max(1e-9, range.link_share)))}});
     }
     set("mpi.by_size", json_text(ranges), ping_pong);
   }

@@ -26,7 +26,7 @@ void scale_bandwidth(Simulation& simulation, double factor) {
     *rate *= factor;
   for (double& rate : network.axis_bandwidth) rate *= factor;
   for (double& rate : network.local_bandwidth) rate *= factor;
-  for (SizeRange& range : simulation.platform.mpi.by_size) range.bandwidth *= factor;
+
   simulation.placement.topology = make_topology(network, simulation.placement.allocation.block.extents());
 }
 

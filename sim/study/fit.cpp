@@ -22,6 +22,13 @@ const Json* find_stage(const Json& result, std::string_view name) {
 }
 
 double figure_of(const Json& result, const std::string& quantity) {
+  if (quantity == "time" && result["steps"] != 1) {
+    refuse(
+        "the scenario has {} steps, so a column called time could be of one or of all: call it time_per_step_s or "
+        "total_time_s",
+        result["steps"].get<int>());
+  }
+  if (quantity == "total_time") return result["time_s"];
   if (!quantity.starts_with("stage."))
     return result[quantity == "communication" ? "communication_s" : "time_s"].get<double>() /
            result["steps"].get<double>();
@@ -110,6 +117,7 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   check_free(fit.parameters, runs);
   std::vector<Json> results =
       simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, workers);
+  check_measured_costs(with_settings(unfitted, runs.front().settings), results);
   long most_cores = 0;
   for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
   const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };
@@ -130,8 +138,11 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   results = simulate_rows(fit.scenario, runs, origin, workers);
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (const auto& [quantity, seconds] : runs[row].times) {
-      fit.rows.push_back({runs[row].settings, quantity, seconds, figure_of(results[row], quantity), is_held_out(row),
-                          results[row]["nodes"], results[row]["cores"]});
+      const bool is_whole = quantity == "time" || quantity == "total_time";
+      const double steps = is_whole ? results[row]["steps"].get<double>() : 1;
+      fit.rows.push_back({runs[row].settings, is_whole ? "time_per_step" : quantity, seconds / steps,
+                          figure_of(results[row], quantity) / steps, is_held_out(row), results[row]["nodes"],
+                          results[row]["cores"]});
     }
     for (const std::string note : is_held_out(row) ? results[row]["notes"] : Json::array()) {
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);

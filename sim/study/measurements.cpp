@@ -61,7 +61,9 @@ Column read_column(const std::string& title) {
   }
   std::string name = title;
   const std::string unit = take_unit(name);
-  if (is_among(name, {"time", "time_per_step"})) return {time, "time_per_step", unit};
+  for (const char* whole : {"time", "time_per_step", "total_time"}) {
+    if (same_name(name, whole)) return {time, whole, unit};
+  }
   if (is_among(name, {"communication", "comm"})) return {time, "communication", unit};
   if (lower_case(name).starts_with("stage.")) return {time, "stage." + name.substr(6), unit};
   return unit.empty() ? Column{unknown, title} : Column{time, "stage." + name, unit};
@@ -195,7 +197,7 @@ class MeasurementReader {
       // A stage that took no time tells nothing in relative terms.
       const double seconds = read_time(cell, column);
       if (seconds > 0) run.times.emplace_back(column.name, seconds);
-      if (seconds == 0 && column.name == "time_per_step")
+      if (seconds == 0 && column.name.find("time") != std::string::npos && !column.name.starts_with("stage."))
         refuse("the time is 0: leave the cell empty if it was not measured");
     }
     return run.times.empty() ? std::nullopt : std::optional(run);

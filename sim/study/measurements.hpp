@@ -9,11 +9,12 @@
 
 namespace overlapsim {
 
-/// One row of a table of measurements. Times are seconds per step.
+/// One row of a table of measurements. Times are seconds, per step but for the total.
 struct MeasuredRun {
   int row = 0;
   Settings settings;
-  /// By "time_per_step", "communication", or "stage." and a name or a sum of names.
+  /// By "time_per_step", "total_time", "time" (if those two are one), "communication", or "stage." and a name or a sum
+  /// of names.
   std::vector<std::pair<std::string, double>> times;
   /// Such as "ranks": they set nothing, but the run must come out with them.
   std::map<std::string, int> counts;

@@ -44,6 +44,14 @@ void spell_out_collective_latency(Json& base, const Json& layer) {
   for (const char* name : collective_names) base[place][name] = time;
 }
 
+/// Setting the one while the other holds would change nothing.
+void check_link_bandwidth(const Json& base, const Value& layer) {
+  const auto network = layer.find("network");
+  if (!network || !network->find("link_bandwidth") || network->json().contains("axis_bandwidth")) return;
+  if (!base.contains(Json::json_pointer("/network/axis_bandwidth"))) return;
+  network->fail("link_bandwidth has no effect here, as the platform gives axis_bandwidth: set that, or set it to null");
+}
+
 class Resolver {
  public:
   Json resolve(const Json& platform, const fs::path& folder) {
@@ -85,6 +93,7 @@ class Resolver {
     if (changes_figures && !layer.contains("name") && merged.contains("name"))
       merged["name"] = merged["name"].get<std::string>() + " (changed)";
     drop_old_topology(merged, layer);
+    check_link_bandwidth(merged, object);
     drop_old_sources(merged, layer);
     spell_out_collective_latency(merged, layer);
     merged.merge_patch(layer);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -11,22 +12,25 @@
 namespace overlapsim {
 namespace {
 
-/// The task, in the list or in its loops, whose id starts `path`. An id may hold dots.
-Json* find_task(Json& list, std::string_view& path, std::vector<std::string>& ids, bool any_case) {
+/// The tasks of a list and of its loops, by id.
+void list_tasks(Json& list, std::map<std::string, Json*>& tasks) {
   for (Json& item : list) {
     if (!item.is_object()) continue;
-    if (item.contains("id") && item["id"].is_string()) {
-      const std::string& id = ids.emplace_back(item["id"]);
-      const std::string_view head = path.substr(0, id.size());
-      const std::string_view rest = path.substr(head.size());
-      const bool leaves_one_key = rest.empty() || (rest.front() == '.' && rest.find('.', 1) == rest.npos);
-      if ((any_case ? same_name(head, id) : head == id) && leaves_one_key) {
-        path = rest.substr(rest.empty() ? 0 : 1);
-        return &item;
-      }
-    }
-    if (!item.contains("tasks") || !item["tasks"].is_array()) continue;
-    if (Json* found = find_task(item["tasks"], path, ids, any_case)) return found;
+    if (item.contains("id") && item["id"].is_string()) tasks.emplace(item["id"], &item);
+    if (item.contains("tasks") && item["tasks"].is_array()) list_tasks(item["tasks"], tasks);
+  }
+}
+
+/// Takes the longest id off the front of `path`: an id may hold dots.
+Json* take_task(const std::map<std::string, Json*>& tasks, std::string_view& path) {
+  for (std::size_t end = path.size(); end != path.npos && end > 0; end = path.rfind('.', end - 1)) {
+    const std::string id(path.substr(0, end));
+    auto found = tasks.find(id);
+    if (found == tasks.end())
+      found = std::find_if(tasks.begin(), tasks.end(), [&](const auto& task) { return same_name(task.first, id); });
+    if (found == tasks.end()) continue;
+    path.remove_prefix(std::min(path.size(), end + 1));
+    return found->second;
   }
   return nullptr;
 }
@@ -38,10 +42,11 @@ std::string_view take_key(std::string_view& path) {
 }
 
 Json& step_into_list(Json& list, std::string_view& path, const std::string& whole) {
+  std::map<std::string, Json*> tasks;
+  list_tasks(list, tasks);
+  if (Json* task = take_task(tasks, path)) return *task;
   std::vector<std::string> ids;
-  if (Json* task = find_task(list, path, ids, false)) return *task;
-  ids.clear();
-  if (Json* task = find_task(list, path, ids, true)) return *task;
+  for (const auto& task : tasks) ids.push_back(task.first);
   const std::string_view key = take_key(path);
   std::size_t index = 0;
   const auto [end, fault] = std::from_chars(key.data(), key.data() + key.size(), index);
@@ -72,6 +77,17 @@ Json& place_of(Json& document, const std::string& whole) {
     place = &(*place)[parent];
   }
   return *place;
+}
+
+/// A parameter that the schedule neither has nor names is a slip, and would change nothing.
+void check_parameter(const Json& document, const std::string& path) {
+  const std::string prefix = "schedule.parameters.";
+  if (!lower_case(path).starts_with(prefix)) return;
+  const std::string name = plain_key(path.substr(prefix.size()));
+  const Json parameters = value_at(document, "schedule.parameters");
+  if (parameters.contains(name) || mentions(json_text(value_at(document, "schedule")), name)) return;
+  refuse("{}: the schedule has no such parameter. {}", printable(path),
+         suggestion(name, parameters.is_object() ? Value(parameters).keys() : std::vector<std::string>()));
 }
 
 bool sets(const std::vector<Setting>& settings, std::string_view path) {
@@ -139,6 +155,7 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
           value_at(scenario.document, path.substr(0, path.rfind('.'))).is_null()) {
         continue;
       }
+      check_parameter(scenario.document, path);
       place_of(scenario.document, path) = parsed;
     }
     reconcile_sizes(scenario.document, settings);

@@ -1,6 +1,7 @@
 #include "study/simulation.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/limits.hpp"
 #include "graph/groups.hpp"
@@ -10,6 +11,7 @@
 #include "schedules/catalog.hpp"
 #include "study/memory.hpp"
 #include "study/platforms.hpp"
+#include "study/settings.hpp"
 
 namespace overlapsim {
 namespace {
@@ -104,10 +106,25 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
   result["platform_fingerprint"] = simulation.platform_fingerprint;
   if (simulation.job.noise.varies_by_rank()) result["seed"] = simulation.job.noise.seed;
+  for (const std::string& note : simulation.schedule.notes) result["notes"].push_back(note);
   if (simulation.measured_links) note_unmeasured_links(result, *simulation.measured_links);
   return result;
 } catch (const InputError& error) {
   refuse("{}: {}", simulation.origin, error.what());
+}
+
+void check_measured_costs(const Scenario& scenario, const Json& runs) {
+  const Json costs = value_at(scenario.document, "schedule.costs");
+  if (!costs.is_object() || costs.empty() || Value(costs).find("threads")) return;
+  std::set<int> threads;
+  for (const Json& run : runs) {
+    if (run.contains("threads")) threads.insert(run["threads"].get<int>());
+  }
+  if (threads.size() < 2) return;
+  refuse(
+      "{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
+      "they were measured with",
+      scenario.origin);
 }
 
 std::vector<int> default_traced_ranks(const Graph& graph) {

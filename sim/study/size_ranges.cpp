@@ -14,7 +14,7 @@ SizeRange line_through(Benchmark::Point first, Benchmark::Point last, double bas
   const double slope =
       std::max(1 / link_bandwidth, std::min(steepest, (last.seconds - first.seconds) / (last.bytes - first.bytes)));
   const double extra = last.seconds - base - slope * last.bytes;
-  return {first.bytes + 1, extra > 1e-12 ? extra : 0, 1 / slope};
+  return {first.bytes + 1, extra > 1e-12 ? extra : 0, std::min(1.0, 1 / slope / link_bandwidth)};
 }
 
 }  // namespace
@@ -28,12 +28,19 @@ std::vector<SizeRange> fit_size_ranges(const std::vector<Benchmark::Point>& meas
     std::size_t last = points.size() - 1;
     const auto holds = [&](const SizeRange& range) {
       return std::all_of(points.begin() + first + 1, points.begin() + last, [&](const Benchmark::Point& point) {
-        return std::abs((base + range.extra_latency + point.bytes / range.bandwidth) / point.seconds - 1) <= tolerance;
+        return std::abs((base + range.extra_latency + point.bytes / (range.link_share * link_bandwidth)) /
+                            point.seconds -
+                        1) <= tolerance;
       });
     };
     while (!holds(line_through(points[first], points[last], base, link_bandwidth))) --last;
     ranges.push_back(line_through(points[first], points[last], base, link_bandwidth));
     first = last;
+  }
+  // Beyond the last size that was measured, each further byte costs what it does on the link.
+  const auto [bytes, seconds] = points.back();
+  if (!ranges.empty() && ranges.back().link_share < 1 - 1e-3) {
+    ranges.push_back({bytes + 1, std::max(0.0, seconds - base - bytes / link_bandwidth), 1});
   }
   return ranges;
 }

@@ -27,21 +27,6 @@ std::string journal_key(const Scenario& scenario, const Method& method) {
   return fmt::format("{:x}-{:x}", std::hash<std::string>()(key), boost::hash_value(key));
 }
 
-void check_measured_costs(const Sweep& sweep, const Settings& point) {
-  const auto& paths = sweep.axes.paths();
-  const bool changes_threads = std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
-    return same_name(path, "job.threads") || same_name(path, "job.ranks_per_node") ||
-           same_name(path, "platform.node.cores");
-  });
-  if (!changes_threads) return;
-  const Json costs = value_at(sweep.at(point).document, "schedule.costs");
-  if (!costs.is_object() || costs.empty() || costs.contains("threads")) return;
-  refuse(
-      "{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
-      "they were measured with",
-      sweep.scenario.origin);
-}
-
 Json with_point(const Settings& point) {
   Json row = Json::object();
   for (const std::string& text : point) {
@@ -97,7 +82,7 @@ Json mean_row(const std::vector<Json>& results) {
 Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal) {
   if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points)
     refuse("the sweep is past the limit of {} runs", limits::sweep_points);
-  check_measured_costs(sweep, points.front());
+
   const auto scenario_of = [&](int run) { return with_seed(sweep.at(points[run / sweep.seeds]), run % sweep.seeds); };
   std::vector<Answer> answers(points.size() * sweep.seeds);
   std::vector<std::pair<int, std::string>> due;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "study/simulation.hpp"
 #include "study/sweep.hpp"
 
 namespace overlapsim {
@@ -65,6 +66,9 @@ Json with_ratios(const Sweep& sweep, Json rows) {
     refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
   }
   const Axes& axes = sweep.axes;
+  const auto has_run = [](const Json& row) { return !row.contains("reason"); };
+  check_measured_costs(sweep.at(axes.points().at(std::find_if(rows.begin(), rows.end(), has_run) - rows.begin())),
+                       rows);
   const int scaling = find_scaling_axis(rows, axes);
   if (scaling != none) {
     for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line);

@@ -56,7 +56,7 @@ void feed_benchmarks(std::string_view text) {
       insist(point.seconds > 0 && std::isfinite(point.seconds), "a time is above zero");
     if (benchmark.kind != "ping-pong") continue;
     for (const SizeRange& range : fit_size_ranges(benchmark.points, 0, 1e10))
-      insist(range.bandwidth > 0, "a range has a bandwidth");
+      insist(range.link_share > 0, "a range has a bandwidth");
   }
 }
 

@@ -80,3 +80,13 @@ def test_calibration_asks_for_missing_counts(program, calibrate):
 def test_a_broken_run_is_refused_by_name(program, calibrate, text, cause):
     said = program.refusal(*calibrate, program.write("broken.txt", text))
     assert "broken.txt" in said and cause in said
+
+
+def test_small_messages_set_no_cap_on_large_ones(program, calibrate):
+    program.write("latency.txt", osu("Latency", [(size, one_way(size)) for size in SIZES[:11]]))
+    program.write("bw.txt", osu("Bandwidth", [(size, 10_000) for size in SIZES[-4:]]))
+    program.text(*calibrate, "bw.txt", "-o", "ours.json")
+    tasks = [{"op": "exchange", "bytes": "1 GB"}]
+    name = program.write("s.json", {"platform": "ours.json", "schedule": {"kind": "graph", "ranks": 2, "tasks": tasks}})
+    rows = program.json("sweep", name, "--vary", "platform.network.link_bandwidth=10 GB/s,20 GB/s")["rows"]
+    assert [row["time_per_step_s"] for row in rows] == pytest.approx([0.1, 0.05], rel=1e-3)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import ROOT, needs_plain_build
 from nbclient import NotebookClient
 
 import docs
+from conftest import ROOT, needs_plain_build
 from overlapsim.program import find_program
 
 PAGES = [ROOT / "README.md", *sorted(docs.DOCS.glob("*.md"))]
@@ -21,7 +21,9 @@ def _program_on_the_path(monkeypatch):
 
 
 @needs_plain_build
-@pytest.mark.parametrize("path", [path for path in PAGES if docs.commands_of(path.read_text())], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if docs.commands_of(path.read_text())], ids=lambda path: path.stem
+)
 def test_the_commands_of_a_page_work(path, tmp_path):
     page = path.read_text()
     docs.follow(page, tmp_path)

@@ -54,7 +54,7 @@ def test_fit_says_what_the_data_cannot_determine(program):
 
 
 def test_a_prediction_over_unmeasured_links_says_so(program):
-    table = program.write("m.csv", "nodes,time (ms)\n4,9\n8,5\n")
+    table = program.write("m.csv", "nodes,total time (ms)\n4,90\n8,50\n")
     program.text("fit", "starter", table, "--free", "schedule.parameters.cell", "-o", "f.json")
     assert program.json("run", "f.json", "--set", "job.nodes=32")["notes"] == []
     assert "level 1 uplink" in program.json("run", "f.json", "--set", "job.nodes=64")["notes"][0]
@@ -92,3 +92,11 @@ def test_tables_as_people_save_them_read_alike(program, table):
 def test_an_ambiguous_table_is_refused_with_its_cause(program, table, cause):
     said = program.refusal("fit", program.write("s.json", strong_scaling()), program.write("m.csv", table), *FREE)
     assert "m.csv" in said and cause in said
+
+
+def test_time_is_ambiguous_with_several_steps(program):
+    fit = ["fit", program.write("s.json", strong_scaling()), "m.csv", "--set", "schedule.steps=10"]
+    program.write("m.csv", "nodes,time_s\n2,0.05\n")
+    assert "total_time_s" in program.refusal(*fit)
+    program.write("m.csv", "nodes,total_time_s\n2,0.05\n")
+    assert program.json(*fit)["rows"][0]["error"] == pytest.approx(0, abs=1e-9)

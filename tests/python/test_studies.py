@@ -107,3 +107,11 @@ def test_the_terminal_timeline_has_a_lane_for_each_thread(program):
     master = next(line for line in lanes if "master" in line).split()[-1]
     assert master.count("A") / len(master) == pytest.approx(2 / 3.5, abs=0.02) and master.endswith("a")
     assert any("threads 1-3" in line for line in lanes)
+
+
+def test_advice_judges_a_deep_halo_over_whole_cycles(program):
+    stencil = {"kind": "stencil", "split": [2], "cells": [100], "bytes_per_cell": "0 B", "cell_work": "0 s"}
+    scenario = {"platform": {**plain([])["platform"], "mpi": {"latency": "1 ms"}}, "schedule": stencil}
+    scenario["platform"]["node"]["cores"] = 1
+    best = program.json("advise", program.write("s.json", scenario))["rows"][0]
+    assert best["time_per_step_s"] == pytest.approx(1e-3 / 4)  # One latency, for four steps.

@@ -50,6 +50,9 @@ def test_seeds_give_the_mean_and_the_spread(program):
 def test_measured_costs_need_their_threads_to_sweep_threads(program):
     sweep = ["sweep", "gkv-fx10", "--set", "schedule.costs.rsc=1 s", "--vary", "job.threads=4,8"]
     assert "costs.threads" in program.refusal(*sweep)
+    assert "costs.threads" in program.refusal(
+        *sweep[:-1], "platform=fx10,fugaku", "--set", "schedule.costs.threads=null"
+    )
     rows = program.json(*sweep, "--set", "schedule.costs.threads=8", "--set", "schedule.overlap=none")["rows"]
     assert [row["stage.rsc_s"] for row in rows] == pytest.approx([2, 1])
 
