@@ -15,6 +15,7 @@ PROGRAM = BENCH.parent / "build" / "overlapsim"
 SIDE = 16
 STEPS = 10
 AGREEMENT = 0.02
+PATIENCE = 10  # Seconds after which a work is not run again.
 
 
 class Usage(NamedTuple):
@@ -32,8 +33,8 @@ class Work(NamedTuple):
 
 def measure(command: Sequence[str | Path], repeats: int) -> Usage:
     """The quickest of some runs: user and system time, and peak memory, of the command with its children."""
-    runs = []
-    for _ in range(repeats):
+    runs: list[Usage] = []
+    while len(runs) < repeats and sum(run.seconds for run in runs) < PATIENCE:
         with tempfile.TemporaryFile("w+") as output:
             process = subprocess.Popen(command, stdout=output)
             _, status, usage = os.wait4(process.pid, 0)
@@ -110,9 +111,9 @@ WORKS = [
     Work("The halo, with ports of 4 links", halo([32, 32, 32], "platform.network.injection_bandwidth=20 GB/s"), 10),
     Work(
         "The halo on a fat tree",
-        halo([16, 16, 16], "platform=fat-tree", "platform.mpi.progress=async", "job.threads=1"),
+        scenario(BENCH / "halo.json", "platform=fat-tree", "platform.mpi.progress=async", "job.threads=1"),
     ),
-    Work("The halo with a random map, 2 steps", halo([16, 16, 16], "job.mapping=random", "schedule.steps=2")),
+    Work("The halo with a random map, 6 steps", halo([16, 16, 16], "job.mapping=random", "schedule.steps=6")),
     Work(
         "A blocking halo with 10% jitter",
         scenario(BENCH / "halo.json", "platform.network.shape=[48,48,48]", f"schedule={json.dumps(BLOCKING)}"),
@@ -164,7 +165,7 @@ def target_text(work: Work, usage: Usage, yardstick: float) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=1, help="runs of each; the quickest counts")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each short work; the quickest counts")
     repeats = parser.parse_args().repeats
     peer = measure_smpi(repeats)
     print("| Work | Ranks | Simulated | CPU (s) | Memory (MB) | CPU / Y | Target |\n|---|--:|--:|--:|--:|--:|---|")
