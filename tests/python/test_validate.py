@@ -5,6 +5,8 @@ import pytest
 
 from conftest import ROOT, needs_plain_build
 
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
+
 
 def experiment(name):
     return json.loads(re.sub(r"^//.*", "", (ROOT / "validation" / f"{name}.json").read_text(), flags=re.MULTILINE))
@@ -25,7 +27,12 @@ def predictions(rows):
 
 @needs_plain_build
 def test_the_gates_hold_and_the_docs_show_todays_table(program):
-    assert program.text("validate", "--markdown") in (ROOT / "docs" / "accuracy.md").read_text()
+    documented = (ROOT / "docs" / "accuracy.md").read_text().split("-->")[1].split("<!--")[0].strip()
+    printed = program.text("validate", "--markdown").strip()
+    assert NUMBER.sub("", printed) == NUMBER.sub("", documented)
+    # Another processor's logarithms may move the last digit of a fit.
+    for ours, theirs in zip(NUMBER.findall(printed), NUMBER.findall(documented), strict=True):
+        assert float(ours) == pytest.approx(float(theirs), rel=3e-3, abs=0.11 if re.search(r"\.\d$", ours) else 0)
 
 
 @pytest.mark.parametrize("name", ["peta4", "fugaku", "halo-thread"])
