@@ -188,7 +188,8 @@ def main() -> int:
     base, more_ranks, more_steps = usages[:3]
     ours, theirs = json.loads(base.output)["time_s"], max(map(float, peer.output.split()))
     print(
-        f"\nThe halo's ten steps take {1e3 * ours:.3f} ms by overlapsim and {1e3 * theirs:.3f} ms by SMPI: {ours / theirs - 1:+.2%}."
+        f"\nThe halo's ten steps take {1e3 * ours:.3f} ms by overlapsim"
+        f" and {1e3 * theirs:.3f} ms by SMPI: {ours / theirs - 1:+.2%}."
     )
     for name, usage, most_time, most_memory in [("ranks", more_ranks, 15, 11), ("steps", more_steps, 11, 1.1)]:
         print(

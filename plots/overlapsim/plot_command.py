@@ -113,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="overlapsim plot",
         description="Simulates, and draws the result.",
-        epilog="Example: overlapsim plot scaling cg --vary job.nodes=4..1024*2 --vary schedule.parameters.pipelined=0,1",
+        epilog="Example: overlapsim plot scaling cg --vary 'job.nodes=4..1024*2' -o cg.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="FIGURE", required=True)
     swept = ["--set", "--vary", "--with", "--seeds"]

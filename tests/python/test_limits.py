@@ -28,7 +28,8 @@ HUGE = "platform.network.nodes=16000000"
         ['schedule.tasks=[{"repeat":2000001,"tasks":[]}]'],
         ['schedule.tasks=[{"repeat":2000000,"tasks":[{"repeat":2000000,"index":"j","tasks":[]}]}]'],
         [
-            'schedule.tasks=[{"repeat":5000,"tasks":[{"id":"a","op":"barrier"}]},{"repeat":5000,"tasks":[{"op":"barrier","after":"a"}]}]'
+            'schedule.tasks=[{"repeat":5000,"tasks":[{"id":"a","op":"barrier"}]},'
+            '{"repeat":5000,"tasks":[{"op":"barrier","after":"a"}]}]'
         ],
         ['schedule={"kind":"pf3d","cells":[1,1,1000000000]}'],
         ['schedule={"kind":"gkv","grid":[64,64,2,2,100000000]}'],
