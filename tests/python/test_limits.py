@@ -103,7 +103,8 @@ def test_a_broken_file_is_refused_with_its_name(program, content, cause):
 
 
 def test_a_scenario_from_windows_in_capitals_reads_alike(program):
-    text = '\ufeff{"Platform": "K",\r\n"SCHEDULE": {"Kind": "Graph", "Ranks": 1, "Tasks": [{"OP": "Compute", "Work": "8 MS"}]}}\r\n'
+    text = '\ufeff{"Platform": "K",\r\n"SCHEDULE": {"Kind": "Graph", "Ranks": 1,'
+    text += ' "Tasks": [{"OP": "Compute", "Work": "8 MS"}]}}\r\n'
     assert program.json("run", program.write("s.json", text))["time_s"] == pytest.approx(1e-3)
 
 
