@@ -43,18 +43,23 @@ add_layer(input sim/input PUBLIC base nlohmann_json::nlohmann_json PRIVATE mupar
 add_layer(graph sim/graph PUBLIC base)
 add_layer(machine sim/machine PUBLIC input PRIVATE pugixml::pugixml)
 add_layer(kernel sim/kernel PUBLIC base PRIVATE SimGrid::SimGrid)
-add_layer(replay sim/replay PUBLIC graph machine PRIVATE kernel)
+add_layer(collectives sim/collectives PUBLIC graph machine)
+add_layer(replay sim/replay PUBLIC collectives PRIVATE kernel)
 add_layer(schedules schedules PUBLIC graph input)
 add_layer(report sim/report PUBLIC replay bundle PRIVATE ${CSV_LIBRARY})
-add_layer(study sim/study PUBLIC report schedules PRIVATE Eigen3::Eigen)
-add_layer(cli sim/cli PUBLIC study PRIVATE CLI11::CLI11)
+add_layer(process sim/process PUBLIC input)
+add_layer(scenario sim/scenario PUBLIC report schedules process)
+add_layer(study sim/study PUBLIC scenario)
+add_layer(calibration sim/calibration PUBLIC scenario PRIVATE Eigen3::Eigen)
+add_layer(validation sim/validation PUBLIC calibration)
+add_layer(cli sim/cli PUBLIC study validation PRIVATE CLI11::CLI11)
 
 bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json examples/*.json validation/*.json sim/report/page.html
              sim/report/page.js)
 target_sources(bundle PRIVATE ${PROJECT_BINARY_DIR}/bundled_files.cpp)
 
 # These layers are never hot, and they build in half the time this way.
-foreach(layer report study cli)
+foreach(layer report process scenario study calibration validation cli)
   target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {

@@ -1,5 +1,5 @@
 #include "report/graph_writers.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {

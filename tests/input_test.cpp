@@ -1,6 +1,6 @@
 #include "input/expression.hpp"
+#include "scenario/platforms.hpp"
 #include "study/axes.hpp"
-#include "study/platforms.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "machine/rank_map.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {

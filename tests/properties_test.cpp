@@ -1,6 +1,6 @@
 #include "random_scenarios.hpp"
-#include "study/emit.hpp"
-#include "study/simulation.hpp"
+#include "scenario/emit.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim::testing {
 namespace {

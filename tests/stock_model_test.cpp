@@ -3,7 +3,7 @@
 #include <simgrid/s4u.hpp>
 
 #include "machine/topology.hpp"
-#include "study/platforms.hpp"
+#include "scenario/platforms.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {

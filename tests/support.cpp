@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim::testing {
 

@@ -9,8 +9,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "study/settings.hpp"
-#include "study/workers.hpp"
+#include "process/workers.hpp"
+#include "scenario/settings.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim::testing {
 

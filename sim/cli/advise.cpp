@@ -31,9 +31,9 @@ class Advise final : public Command {
   }
 
   Status run() override {
-    Workers workers = workers_.workers();
-    workers.cpu_seconds = cpu_seconds_;
-    const Json advice = advise(scenario_.load(), workers, shown_);
+    Runner runner = workers_.runner();
+    runner.cpu_seconds = cpu_seconds_;
+    const Json advice = advise(scenario_.load(), runner, shown_);
     workers_.bar.clear();
     is_json_ ? print_json(advice) : print(advice_text(advice));
     return done;

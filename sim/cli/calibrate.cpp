@@ -1,11 +1,11 @@
-#include "study/calibrate.hpp"
+#include "calibration/calibrate.hpp"
 
 #include <cstdio>
 
 #include "base/limits.hpp"
 #include "cli/shared_options.hpp"
 #include "input/text_file.hpp"
-#include "study/platforms.hpp"
+#include "scenario/platforms.hpp"
 
 namespace overlapsim {
 namespace {
@@ -49,7 +49,7 @@ class Calibrate final : public Command {
       }
     }
     check_output(output_, inputs);
-    Calibration calibration = calibrate(base_, benchmarks, workers_.workers());
+    Calibration calibration = calibrate(base_, benchmarks, workers_.runner());
     workers_.bar.clear();
     deliver(output_, platform_text(calibration.platform, folder_of(output_)));
 

@@ -4,9 +4,9 @@
 
 #include "bundle/bundle.hpp"
 #include "cli/shared_options.hpp"
-#include "study/platforms.hpp"
-#include "study/schema.hpp"
-#include "study/simulation.hpp"
+#include "scenario/platforms.hpp"
+#include "scenario/schema.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {

@@ -26,7 +26,7 @@ class Compare final : public Command {
     if (!limit_.empty() && !limit_.ends_with('%')) refuse("--max-slowdown: write it with its percent sign, as in 2%");
     if (seeds_ > limits::sweep_points) refuse("--seeds: {} are past the limit of {}", seeds_, limits::sweep_points);
     const double limit = limit_.empty() ? unlimited : Value(Json(limit_), "--max-slowdown").number(-1, 1e6);
-    Json comparison = compare(old_, new_, settings_, seeds_, workers_.workers());
+    Json comparison = compare(old_, new_, settings_, seeds_, workers_.runner());
     workers_.bar.clear();
     const bool passes = comparison["pass"] = comparison["slowdown"] <= limit + rounding;
     if (is_json_) {

@@ -40,7 +40,7 @@ class Explain final : public Command {
   Options options() override { return scenario_.options() + Options{json_option(is_json_)} + workers_.options(); }
 
   Status run() override {
-    const Json answer = explain(scenario_.load(), workers_.workers());
+    const Json answer = explain(scenario_.load(), workers_.runner());
     workers_.bar.clear();
     if (is_json_) {
       print_json(answer);

@@ -3,8 +3,8 @@
 #include "cli/shared_options.hpp"
 #include "machine/rank_map.hpp"
 #include "report/graph_writers.hpp"
-#include "study/emit.hpp"
-#include "study/simulation.hpp"
+#include "scenario/emit.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {

@@ -1,4 +1,4 @@
-#include "study/fit.hpp"
+#include "calibration/fit.hpp"
 
 #include <cmath>
 
@@ -74,7 +74,7 @@ class FitCommand final : public Command {
     if (output_.empty() && !free_.empty()) output_ = unused_name();
     scenario_.check_output_file(output_, {table_});
     const Fit fit = fit_scenario(scenario_.load(), parse_measurements(read_text_file(table_), table_), table_, free_,
-                                 holds_out_, workers_.workers());
+                                 holds_out_, workers_.runner());
     workers_.bar.clear();
     if (!output_.empty()) write_file(output_, scenario_text(fit.scenario.document, folder_of(output_)));
     if (is_json_) {

@@ -4,7 +4,7 @@
 #include "cli/shared_options.hpp"
 #include "report/page.hpp"
 #include "report/summary.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {
@@ -32,21 +32,21 @@ class Report final : public Command {
   Status run() override {
     scenario_.check_output_file(output_);
     const Sweep sweep = sweep_.sweep(scenario_);
-    const Workers workers = workers_.workers();
+    const Runner runner = workers_.runner();
     const std::vector<Settings> points = sweep.axes.points();
     Json content{{"title", scenario_.name}};
     std::vector<int> shown{0};
     if (!sweep.axes.paths().empty() || sweep.seeds > 1) {
       Journal unkept("");
-      content["sweep"] = with_ratios(sweep, sweep_rows(sweep, points, workers, unkept));
+      content["sweep"] = with_ratios(sweep, sweep_rows(sweep, points, runner, unkept));
       content["sweep"]["table"] = short_table(content["sweep"]);
       shown = fastest_points(content["sweep"]["rows"]);
     }
-    content["runs"] = workers.run_all(std::ssize(shown), [&](int piece) {
+    content["runs"] = runner.run_all(std::ssize(shown), [&](int piece) {
       const Settings& point = points[shown[piece]];
       const Simulation simulation = prepare(sweep.at(point));
       const Json result =
-          simulate(simulation, {.method = workers.method, .recording = trace_.recording(simulation.schedule.graph)});
+          simulate(simulation, {.method = runner.method, .recording = trace_.recording(simulation.schedule.graph)});
       return Json{{"label", joined(point)}, {"summary", summary_text(result)}, {"timeline", result["timeline"]}};
     });
     workers_.bar.clear();

@@ -1,7 +1,7 @@
 #include "cli/shared_options.hpp"
 #include "report/summary.hpp"
 #include "report/timeline.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {

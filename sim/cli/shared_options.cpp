@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 
@@ -52,10 +52,11 @@ Options WorkerOptions::options() {
   return Options{{"-j,--jobs", "N", "Simulations at once; by default one a core", &jobs}} + method.options();
 }
 
-Workers WorkerOptions::workers() {
-  return {.count = jobs, .method = method.method(), .on_progress = [this](int done, int all) {
-            bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all));
-          }};
+Runner WorkerOptions::runner() {
+  const auto show = [this](int done, int all) {
+    bar.show(1.0 * done / all, fmt::format(", {} of {} runs", done, all));
+  };
+  return {{.count = jobs, .on_progress = show}, method.method()};
 }
 
 Options SweepOptions::options() {

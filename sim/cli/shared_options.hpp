@@ -6,7 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "replay/recorder.hpp"
+#include "replay/accounting/recorder.hpp"
 #include "study/sweep.hpp"
 
 namespace overlapsim {
@@ -47,7 +47,7 @@ struct WorkerOptions {
   ProgressBar bar;
 
   Options options();
-  Workers workers();
+  Runner runner();
 };
 
 struct SweepOptions {

@@ -26,11 +26,11 @@ class SweepCommand final : public Command {
     const std::vector<Settings> points = sweep.axes.points();
     if (point_ > std::ssize(points)) refuse("--point: the sweep has only {} points", points.size());
     if (point_ > 0) {
-      deliver(output_, json_text(sweep_rows(sweep, {points[point_ - 1]}, workers_.workers(), journal)[0]) + "\n");
+      deliver(output_, json_text(sweep_rows(sweep, {points[point_ - 1]}, workers_.runner(), journal)[0]) + "\n");
       journal.discard();
       return done;
     }
-    const Json result = rows_file_.empty() ? with_ratios(sweep, sweep_rows(sweep, points, workers_.workers(), journal))
+    const Json result = rows_file_.empty() ? with_ratios(sweep, sweep_rows(sweep, points, workers_.runner(), journal))
                                            : join_rows(sweep, points.size());
     workers_.bar.clear();
     if (!output_.empty()) write_file(output_, table_csv(full_table(result)));

@@ -9,7 +9,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
-#include "study/output.hpp"
+#include "process/output.hpp"
 
 namespace overlapsim {
 

@@ -1,4 +1,4 @@
-#include "study/validate.hpp"
+#include "validation/validate.hpp"
 
 #include <algorithm>
 
@@ -31,7 +31,7 @@ class Validate final : public Command {
     for (const std::string& name : names_.empty() ? bundled_names("validation") : names_)
       experiments.push_back(load_experiment(name));
     Json report{{"rows", Json::array()}, {"fitted", Json::array()}};
-    for (const Experiment& experiment : experiments) validate(experiment, workers_.workers(), report);
+    for (const Experiment& experiment : experiments) validate(experiment, workers_.runner(), report);
     workers_.bar.clear();
     const Table table = validation_table(report);
     is_json_

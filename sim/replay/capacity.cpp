@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "collectives/rounds.hpp"
 #include "graph/groups.hpp"
-#include "replay/rounds.hpp"
 
 namespace overlapsim {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "replay/folding.hpp"
 #include "replay/plan.hpp"
+#include "replay/shortcuts/folding.hpp"
 
 namespace overlapsim {
 

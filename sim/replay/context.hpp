@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "kernel/kernel.hpp"
-#include "replay/folding.hpp"
+#include "replay/accounting/recorder.hpp"
+#include "replay/accounting/tally.hpp"
 #include "replay/plan.hpp"
-#include "replay/recorder.hpp"
-#include "replay/tally.hpp"
+#include "replay/shortcuts/folding.hpp"
 
 namespace overlapsim {
 

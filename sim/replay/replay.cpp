@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "replay/capacity.hpp"
-#include "replay/deadlock.hpp"
-#include "replay/ranks.hpp"
-#include "replay/symmetry.hpp"
+#include "replay/mpi/deadlock.hpp"
+#include "replay/shortcuts/symmetry.hpp"
+#include "replay/threads/ranks.hpp"
 
 namespace overlapsim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "replay/recorder.hpp"
+#include "replay/accounting/recorder.hpp"
 
 namespace overlapsim {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/limits.hpp"
-#include "replay/expansion.hpp"
+#include "collectives/expansion.hpp"
 #include "report/graph_writers.hpp"
 
 namespace overlapsim {
@@ -126,7 +126,7 @@ class RankWriter {
 
 std::string graph_goal(const Setup& setup) {
   check_sayable(setup);
-  const Graph graph = expand_collectives(setup);
+  const Graph graph = expand_collectives(setup.graph, setup.platform, setup.placement);
   double operations = 0;
   int free_tag = 0;
   for (const Program& program : graph.programs) {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "bundle/bundle.hpp"
+#include "collectives/rounds.hpp"
 #include "graph/groups.hpp"
-#include "replay/rounds.hpp"
 #include "report/bounds.hpp"
 #include "report/timeline.hpp"
 

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "input/json.hpp"
-#include "replay/outcome.hpp"
+#include "replay/accounting/outcome.hpp"
 #include "replay/setup.hpp"
 
 namespace overlapsim {

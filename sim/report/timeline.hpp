@@ -3,7 +3,7 @@
 #include <string>
 
 #include "input/json.hpp"
-#include "replay/outcome.hpp"
+#include "replay/accounting/outcome.hpp"
 #include "replay/setup.hpp"
 
 namespace overlapsim {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {
@@ -50,10 +50,10 @@ Knob placement_knob(const Simulation& simulation) {
 
 class Adviser {
  public:
-  Adviser(const Scenario& scenario, const Workers& workers) : scenario_(scenario), workers_(workers) {}
+  Adviser(const Scenario& scenario, const Runner& runner) : scenario_(scenario), runner_(runner) {}
 
   Json run(int shown) {
-    Workers patient = workers_;
+    Runner patient = runner_;
     patient.cpu_seconds = 0;
     const Json written = results_[{}] =
         patient.run_all(1, [&](int /*piece*/) { return patient.simulate_here(scenario_); }).front();
@@ -94,8 +94,8 @@ class Adviser {
     std::vector<Settings> fresh;
     std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(fresh),
                  [&](const Settings& one) { return !results_.contains(one); });
-    workers_.run(
-        std::ssize(fresh), [&](int piece) { return workers_.simulate_here(scenario_at(fresh[piece])); },
+    runner_.run(
+        std::ssize(fresh), [&](int piece) { return runner_.simulate_here(scenario_at(fresh[piece])); },
         [&](int piece, Answer answer) {
           too_slow_ += answer.is_too_slow ? 1 : 0;
           results_[fresh[piece]] = std::move(answer.value);
@@ -136,7 +136,7 @@ class Adviser {
   }
 
   const Scenario& scenario_;
-  const Workers& workers_;
+  const Runner& runner_;
   std::map<Settings, Json> results_;  ///< Null where the way was refused.
   Settings best_;
   int nodes_ = 0;
@@ -145,8 +145,6 @@ class Adviser {
 
 }  // namespace
 
-Json advise(const Scenario& scenario, const Workers& workers, int shown) {
-  return Adviser(scenario, workers).run(shown);
-}
+Json advise(const Scenario& scenario, const Runner& runner, int shown) { return Adviser(scenario, runner).run(shown); }
 
 }  // namespace overlapsim

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "study/settings.hpp"
-#include "study/workers.hpp"
+#include "scenario/runner.hpp"
+#include "scenario/settings.hpp"
 
 namespace overlapsim {
 
@@ -9,6 +9,6 @@ namespace overlapsim {
 /// place of each, and goes round until none gains: so it finds a good way, and not surely the best.
 ///
 /// Gives {"as_written": result, "tried": count, "too_slow": count, "rows": the fastest first}.
-Json advise(const Scenario& scenario, const Workers& workers, int shown);
+Json advise(const Scenario& scenario, const Runner& runner, int shown);
 
 }  // namespace overlapsim

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "study/settings.hpp"
+#include "scenario/settings.hpp"
 
 namespace overlapsim {
 

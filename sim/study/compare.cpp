@@ -1,7 +1,7 @@
 #include "study/compare.hpp"
 
 #include "report/result.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 #include "study/sweep.hpp"
 
 namespace overlapsim {
@@ -24,11 +24,11 @@ Json checked_result(const Scenario& saved) try {
   refuse("{}: this is not a whole result of `run --json`: {}", saved.origin, printable(error.what()));
 }
 
-std::vector<Json> results_of(const Scenario& side, const Settings& settings, int seeds, const Workers& workers) {
+std::vector<Json> results_of(const Scenario& side, const Settings& settings, int seeds, const Runner& runner) {
   if (is_result(side)) return {checked_result(side)};
   const Scenario scenario = with_settings(side, settings);
-  return workers.run_all(prepare(scenario).job.noise.varies_by_rank() ? seeds : 1,
-                         [&](int seed) { return workers.simulate_here(with_seed(scenario, seed)); });
+  return runner.run_all(prepare(scenario).job.noise.varies_by_rank() ? seeds : 1,
+                        [&](int seed) { return runner.simulate_here(with_seed(scenario, seed)); });
 }
 
 Json row_of(const std::string& name, const std::string& key, const Json& before, const Json& after) {
@@ -42,13 +42,13 @@ Json row_of(const std::string& name, const std::string& key, const Json& before,
 }  // namespace
 
 Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds,
-             const Workers& workers) {
+             const Runner& runner) {
   const Scenario old_side = load_scenario(old_name);
   const Scenario new_side = load_scenario(new_name);
   if (is_result(old_side) && is_result(new_side) && !settings.empty()) refuse("--set cannot change two saved results");
   if (is_result(old_side) || is_result(new_side)) seeds = 1;
-  const std::vector<Json> old_results = results_of(old_side, settings, seeds, workers);
-  const std::vector<Json> new_results = results_of(new_side, settings, seeds, workers);
+  const std::vector<Json> old_results = results_of(old_side, settings, seeds, runner);
+  const std::vector<Json> new_results = results_of(new_side, settings, seeds, runner);
   const Json before = mean_row(old_results);
   const Json after = mean_row(new_results);
   if (before["time_per_step_s"] == 0) refuse("{}: it takes no time, so no slowdown can be told", old_name);

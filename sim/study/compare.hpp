@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "study/settings.hpp"
-#include "study/workers.hpp"
+#include "scenario/runner.hpp"
+#include "scenario/settings.hpp"
 
 namespace overlapsim {
 
@@ -12,6 +12,6 @@ namespace overlapsim {
 ///
 /// Gives {"slowdown", "rows": the step and then each stage, "notes"}.
 Json compare(const std::string& old_name, const std::string& new_name, const Settings& settings, int seeds,
-             const Workers& workers);
+             const Runner& runner);
 
 }  // namespace overlapsim

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "report/bounds.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {
@@ -117,7 +117,7 @@ Json bounds(const Json& computing, const Json& communicating) {
 
 }  // namespace
 
-Json explain(const Scenario& scenario, const Workers& workers) {
+Json explain(const Scenario& scenario, const Runner& runner) {
   Simulation simulation = prepare(scenario);
   std::vector<Variant> variants{{"", [](Simulation& /*same*/) {}},
                                 {"", shorten_for_path},
@@ -138,9 +138,9 @@ Json explain(const Scenario& scenario, const Workers& workers) {
   if (simulation.job.noise.varies_by_rank())
     variants.push_back({"no noise", [](Simulation& changed) { changed.job.noise = {}; }});
 
-  const std::vector<Json> results = workers.run_all(std::ssize(variants), [&](int piece) {
+  const std::vector<Json> results = runner.run_all(std::ssize(variants), [&](int piece) {
     variants[piece].change(simulation);
-    return simulate(simulation, {.method = workers.method, .recording = {.critical_path = piece == path}});
+    return simulate(simulation, {.method = runner.method, .recording = {.critical_path = piece == path}});
   });
   Json answer{{"result", results[as_written]},
               {"critical_path", critical_path(results[path])},

@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 #include "bundle/bundle.hpp"
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 
 namespace overlapsim {
 namespace {
@@ -79,7 +79,7 @@ Json mean_row(const std::vector<Json>& results) {
   return row;
 }
 
-Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal) {
+Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Runner& runner, Journal& journal) {
   if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points)
     refuse("the sweep is past the limit of {} runs", limits::sweep_points);
 
@@ -88,7 +88,7 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const W
   std::vector<std::pair<int, std::string>> due;
   for (int run = 0; run < std::ssize(answers); ++run) {
     try {
-      const std::string key = journal.is_kept() ? journal_key(scenario_of(run), workers.method) : "";
+      const std::string key = journal.is_kept() ? journal_key(scenario_of(run), runner.method) : "";
       if (const Answer* saved = journal.find(key)) {
         answers[run] = *saved;
       } else {
@@ -98,8 +98,8 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const W
       answers[run].refusal = error.what();
     }
   }
-  workers.run(
-      std::ssize(due), [&](int piece) { return workers.simulate_here(scenario_of(due[piece].first)); },
+  runner.run(
+      std::ssize(due), [&](int piece) { return runner.simulate_here(scenario_of(due[piece].first)); },
       [&](int piece, Answer answer) {
         journal.add(due[piece].second, answer);
         answers[due[piece].first] = std::move(answer);

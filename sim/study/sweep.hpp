@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "process/output.hpp"
 #include "report/table.hpp"
+#include "scenario/runner.hpp"
 #include "study/axes.hpp"
-#include "study/output.hpp"
 
 namespace overlapsim {
 
@@ -19,7 +20,7 @@ struct Sweep {
 };
 
 /// A row for each point. Its times are per step, and the mean over the seeds. A point that is refused has a "reason".
-Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Workers& workers, Journal& journal);
+Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Runner& runner, Journal& journal);
 
 /// The whole sweep: {"varied", "axes", "scaling_axis", "rows"}. It is refused if every point is.
 ///

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "study/simulation.hpp"
+#include "scenario/simulation.hpp"
 #include "study/sweep.hpp"
 
 namespace overlapsim {

@@ -6,12 +6,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "calibration/benchmarks.hpp"
+#include "calibration/measurements.hpp"
+#include "calibration/size_ranges.hpp"
 #include "input/expression.hpp"
 #include "machine/rank_map.hpp"
-#include "schedules/goal_reader.hpp"
-#include "study/benchmarks.hpp"
-#include "study/measurements.hpp"
-#include "study/size_ranges.hpp"
+#include "schedules/goal/reader.hpp"
 
 namespace overlapsim::testing {
 namespace {

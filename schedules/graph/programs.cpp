@@ -1,0 +1,169 @@
+#include "schedules/graph/programs.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/limits.hpp"
+
+namespace overlapsim {
+namespace {
+
+void sort_and_dedupe(std::vector<int>& numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+std::vector<int> ranks_where(const Value& condition, Scope& scope, const Grid& grid) {
+  std::vector<std::string> lent;
+  double unused = 0;
+  const auto lend = [&](const std::string& name) {
+    if (scope.has(name) && mentions(condition.text(), name)) {
+      condition.fail(R"("{}" tells a rank here, but is also a parameter or an index: rename that)", name);
+    }
+    if (scope.has(name)) return &unused;
+    return &scope.set(lent.emplace_back(name), 0);
+  };
+  double* rank_value = lend("rank");
+  std::vector<double*> coordinates;
+  for (int axis = 0; axis < grid.axes(); ++axis)
+    coordinates.push_back(lend(axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis)));
+  const auto holds = scope.compile(condition);
+  std::vector<int> ranks;
+  for (int rank = 0; rank < grid.size(); ++rank) {
+    *rank_value = rank;
+    for (int axis = 0; axis < grid.axes(); ++axis) *coordinates[axis] = grid.coordinate(rank, axis);
+    if (holds() != 0) ranks.push_back(rank);
+  }
+  for (const std::string& name : lent) scope.forget(name);
+  return ranks;
+}
+
+std::vector<int> ranks_of(const Value& only, Scope& scope, const Grid& grid) {
+  if (only.is_text()) {
+    // "0" or "ranks - 1" would be taken for false and true.
+    if (only.text().find_first_of("<>=") == std::string::npos) {
+      only.fail(R"(write a condition, as in "rank == 0", or a list of ranks in square brackets)");
+    }
+    return ranks_where(only, scope, grid);
+  }
+  std::vector<int> ranks;
+  for (const Value& item : only.items()) {
+    ranks.push_back(scope.count(item, 0, limits::ranks));
+    if (ranks.back() >= grid.size())
+      item.fail("there is no rank {}: ranks go from 0 to {}", ranks.back(), grid.size() - 1);
+  }
+  sort_and_dedupe(ranks);
+  return ranks;
+}
+
+/// Splits the ranks by each set in turn. Returns how many programs that makes.
+int split_ranks(const std::map<std::string, std::vector<int>>& sets, Graph& graph) {
+  if (sets.empty()) return 1;
+  graph.program_of.assign(graph.ranks.size(), 0);
+  int made = 1;
+  for (const auto& entry : sets) {
+    std::map<int, int> inside;
+    for (const int rank : entry.second) {
+      const auto [part, is_new] = inside.try_emplace(graph.program_of[rank], made);
+      made += is_new ? 1 : 0;
+      graph.program_of[rank] = part->second;
+    }
+  }
+  std::vector<int> numbers(made, none);
+  int programs = 0;
+  for (int& program : graph.program_of) {
+    if (numbers[program] == none) numbers[program] = programs++;
+    program = numbers[program];
+  }
+  return programs;
+}
+
+/// From places in the list to positions in the program. What the program lacks is dropped.
+void renumber(std::vector<int>& places, const Program& program) {
+  std::vector<int> positions;
+  for (const int place : places) {
+    const auto found =
+        std::partition_point(program.begin(), program.end(), [&](const Task& task) { return task.name < place; });
+    if (found != program.end() && found->name == place) positions.push_back(static_cast<int>(found - program.begin()));
+  }
+  sort_and_dedupe(positions);
+  places = std::move(positions);
+}
+
+/// What follows a task whose `if` is false follows what that task follows.
+void splice_left_out(Program& program, const std::vector<ListedTask>& listed) {
+  const auto is_left_out = [&](int place) { return listed[place].name == none; };
+  std::map<int, const Task*> left_out;
+  for (const Task& task : program) {
+    if (is_left_out(task.name)) left_out[task.name] = &task;
+  }
+  for (Task& task : program) {
+    std::set<int> passed;
+    for (std::size_t next = 0; next < task.after.size() && !is_left_out(task.name); ++next) {
+      const int before = task.after[next];
+      if (!is_left_out(before) || !passed.insert(before).second) continue;
+      task.after.insert(task.after.end(), left_out.at(before)->after.begin(), left_out.at(before)->after.end());
+    }
+  }
+  std::erase_if(program, [&](const Task& task) { return is_left_out(task.name); });
+}
+
+}  // namespace
+
+void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& graph) {
+  std::map<std::string, std::vector<int>> sets;
+  std::map<std::pair<const Json*, decltype(ListedTask::only_indexes)>, const std::vector<int>*> set_at;
+  double members = 0;
+  for (const ListedTask& entry : listed) {
+    if (!entry.only || set_at.contains({&entry.only->json(), entry.only_indexes})) continue;
+    std::string key = json_text(entry.only->json());
+    for (const auto& [index, turn] : entry.only_indexes) key += fmt::format(" {}={}", index, scope.set(index, turn));
+    const auto [set, is_new] = sets.try_emplace(key);
+    if (is_new) set->second = ranks_of(*entry.only, scope, graph.ranks);
+    for (const auto& index : entry.only_indexes) scope.forget(index.first);
+    set_at[{&entry.only->json(), entry.only_indexes}] = &set->second;
+    members += !is_new ? 0 : (entry.only->is_text() ? graph.ranks.size() : std::ssize(set->second));
+    if (members > limits::rank_conditions) {
+      entry.only->fail("ranks times conditions are past the limit of {:g}", limits::rank_conditions);
+    }
+  }
+  std::vector<int> all_programs(split_ranks(sets, graph));
+  for (int program = 0; program < std::ssize(all_programs); ++program) all_programs[program] = program;
+  for (auto& entry : sets) {
+    for (int& member : entry.second) member = graph.program_of[member];
+    sort_and_dedupe(entry.second);
+  }
+  const auto programs_of = [&](const ListedTask& entry) -> const std::vector<int>& {
+    return entry.only ? *set_at.at({&entry.only->json(), entry.only_indexes}) : all_programs;
+  };
+  double tasks = 0;
+  double dependencies = 0;
+  for (const ListedTask& entry : listed) {
+    tasks += std::ssize(programs_of(entry));
+    dependencies += 1.0 * std::ssize(programs_of(entry)) * std::ssize(entry.task.after);
+  }
+  check_task_count(tasks);
+  if (dependencies > limits::dependencies)
+    refuse("schedule.tasks: the dependencies are past the limit of {}", limits::dependencies);
+
+  graph.programs.resize(all_programs.size());
+  for (const ListedTask& entry : listed) {
+    for (const int index : programs_of(entry)) {
+      Program& program = graph.programs[index];
+      program.push_back(entry.task);
+      if (entry.follows_previous && program.size() > 1)
+        program.back().after.push_back(program[program.size() - 2].name);
+    }
+  }
+  for (Program& program : graph.programs) {
+    splice_left_out(program, listed);
+    for (Task& task : program) {
+      renumber(task.after, program);
+      renumber(task.waits_for, program);
+    }
+    for (Task& task : program) task.name = listed[task.name].name;
+  }
+}
+
+}  // namespace overlapsim

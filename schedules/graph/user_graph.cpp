@@ -1,0 +1,114 @@
+// The `graph` schedule: a user's own tasks.
+
+#include <optional>
+
+#include "base/limits.hpp"
+#include "schedules/generator.hpp"
+#include "schedules/graph/programs.hpp"
+#include "schedules/graph/task_form.hpp"
+
+namespace overlapsim {
+namespace {
+
+class UserGraph final : public Generator {
+ public:
+  void declare(Form& form, Graph& graph) override {
+    const auto keep = [](std::optional<Value>& slot) { return [&slot](const Value& value) { slot = value; }; };
+    form.custom("ranks", "whole number, or a list", "The grid of ranks", keep(ranks_))
+        .otherwise("the job's, on `axes` axes");
+    form.count("axes", axes_, 1, limits::axes, "Without `ranks`: the axes that the job's ranks are split along");
+    form.custom("parameters", "{name: value}", "Numbers, quantities or expressions, for expressions to use",
+                keep(parameters_));
+    form.custom("choices", "{name: list}", "Values of parameters for `advise` to try", keep(choices_));
+    Field& tasks = form.custom("tasks", "list of objects", "Tasks, and loops of them", keep(tasks_)).required();
+    tasks.item_help = TaskForm(scope_, graph.ranks).help();
+    tasks.item_help.insert(tasks.item_help.end(),
+                           {{"repeat", "whole number", "none", "A loop: its turns"},
+                            {"index", "text", "i", "A loop: the name of the turn, from 0"},
+                            {"tasks", "list of objects", "none", "A loop: the tasks of one turn"}});
+    declare_efficiency(form, graph, 1);
+    form.custom("rank_memory", "size", "What a rank holds, to check that it fits its node", keep(rank_memory_));
+  }
+
+  void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
+    if (ranks_ && form.given("axes")) refuse(R"(schedule: give "ranks" or "axes", not both)");
+    Graph& graph = schedule.graph;
+    define_names(job);
+    graph.ranks = grid(job);
+    if (parameters_) {
+      for (const std::string& name : parameters_->keys()) {
+        if (const auto value = parameters_->find(name)) scope_.amount(*value);
+      }
+    }
+    if (rank_memory_) graph.rank_memory = scope_.quantity(*rank_memory_, Dimension::size);
+    const std::vector<ListedTask> listed = read_task_list(*tasks_, scope_, graph);
+    if (graph.names.empty()) tasks_->fail("add a task");
+    deal_programs(listed, scope_, graph);
+    schedule.stays_linear = true;
+    add_knobs(schedule);
+    if (!ranks_) schedule.for_other_ranks = {fmt::format("schedule.axes={}", axes_)};
+  }
+
+ private:
+  const Grid& grid(const JobSize& job) {
+    if (grid_) return *grid_;
+    if (!ranks_ && job.ranks == 0) refuse(R"(schedule: add "ranks", or give job.nodes)");
+    if (!ranks_) return grid_.emplace(nearest_cube(job.ranks, axes_));
+    Shape split;
+    for (const Value& item : ranks_->items()) split.push_back(scope_.count(item, 1, 1'000'000'000));
+    if (split.empty() || split.size() > limits::axes)
+      ranks_->fail("give 1 to {} numbers, which is the limit", limits::axes);
+    return grid_.emplace(rank_grid(split, "ranks"));
+  }
+
+  /// A parameter takes the place of a name of the job.
+  void define_names(const JobSize& job) {
+    const auto ranks = [this, &job] {
+      if (!grid_ && job.ranks == 0) refuse("the job has no size yet: give job.nodes");
+      return grid_ ? grid_->size() : job.ranks;
+    };
+    scope_.set("threads", job.threads);
+    scope_.set("ranks_per_node", job.ranks_per_node);
+    scope_.define("ranks", [ranks] { return Amount{1.0 * ranks()}; });
+    scope_.define("nodes", [ranks, &job] { return Amount{1.0 * ceil_div(ranks(), job.ranks_per_node)}; });
+    for (int axis = 0; axis < limits::axes; ++axis) {
+      scope_.define(axis < 3 ? std::string("p") + "xyz"[axis] : fmt::format("p{}", axis),
+                    [this, &job, axis] { return Amount{axis < grid(job).axes() ? grid(job).extent(axis) : 1.0}; });
+    }
+    for (const std::string& name : parameters_ ? parameters_->keys() : std::vector<std::string>()) {
+      const auto value = parameters_->find(name);
+      if (!value) continue;
+      try {
+        scope_.define(name, [this, value] { return scope_.amount(*value); });
+      } catch (const InputError& error) {
+        parameters_->fail("{}", error.what());
+      }
+    }
+  }
+
+  void add_knobs(Schedule& schedule) const {
+    for (const std::string& name : choices_ ? choices_->keys() : std::vector<std::string>()) {
+      const auto values = choices_->find(name);
+      if (!values) continue;
+      if (!parameters_ || !parameters_->find(name)) values->fail("no parameter has this name");
+      std::vector<std::string> texts;
+      for (const Value& item : values->items()) texts.push_back(json_text(item.json()));
+      schedule.knobs.push_back(knob("parameters." + name, texts));
+    }
+  }
+
+  Scope scope_;
+  std::optional<Value> ranks_;
+  int axes_ = 1;
+  std::optional<Value> parameters_;
+  std::optional<Value> choices_;
+  std::optional<Value> tasks_;
+  std::optional<Value> rank_memory_;
+  std::optional<Grid> grid_;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> make_user_graph() { return std::make_unique<UserGraph>(); }
+
+}  // namespace overlapsim

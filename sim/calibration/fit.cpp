@@ -1,0 +1,153 @@
+#include "calibration/fit.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "input/text_file.hpp"
+#include "scenario/simulation.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr int saved_digits = 6;
+
+const Json* find_stage(const Json& result, std::string_view name) {
+  for (const bool any_case : {false, true}) {
+    for (const Json& stage : result["tasks"]) {
+      const std::string known = stage["name"];
+      if (any_case ? same_name(known, name) : known == name) return &stage;
+    }
+  }
+  return nullptr;
+}
+
+double figure_of(const Json& result, const std::string& quantity) {
+  if (quantity == "time" && result["steps"] != 1) {
+    refuse(
+        "the scenario has {} steps, so a column called time could be of one or of all: call it time_per_step_s or "
+        "total_time_s",
+        result["steps"].get<int>());
+  }
+  if (quantity == "total_time") return result["time_s"];
+  if (!quantity.starts_with("stage."))
+    return result[quantity == "communication" ? "communication_s" : "time_s"].get<double>() /
+           result["steps"].get<double>();
+  const std::string_view names = std::string_view(quantity).substr(6);
+  if (const Json* stage = find_stage(result, names)) return (*stage)["time_per_step_s"];
+  double sum = 0;
+  for (const std::string_view name : split_words(names, "+")) {
+    const Json* stage = find_stage(result, trimmed(name));
+    if (stage == nullptr) {
+      std::vector<std::string> known;
+      for (const Json& other : result["tasks"]) known.push_back(other["name"]);
+      refuse(R"(the schedule has no stage "{}". {})", printable(name), suggestion(name, known));
+    }
+    sum += (*stage)["time_per_step_s"].get<double>();
+  }
+  return sum;
+}
+
+/// Rows with the same settings share one run.
+Observations observe(const Scenario& scenario, const std::vector<MeasuredRun>& rows) {
+  Observations observations{scenario};
+  std::vector<std::pair<std::size_t, std::string>> wanted;
+  for (const MeasuredRun& row : rows) {
+    const std::size_t run =
+        std::find(observations.runs.begin(), observations.runs.end(), row.settings) - observations.runs.begin();
+    if (run == observations.runs.size()) observations.runs.push_back(row.settings);
+    for (const auto& [quantity, seconds] : row.times) {
+      wanted.emplace_back(run, quantity);
+      observations.figures.push_back(seconds);
+    }
+  }
+  observations.figures_from = [wanted](const std::vector<Json>& results) {
+    Numbers figures;
+    for (const auto& [run, quantity] : wanted) figures.push_back(figure_of(results[run], quantity));
+    return figures;
+  };
+  return observations;
+}
+
+/// Each row's result, with what is wrong in a row refused by its number.
+std::vector<Json> simulate_rows(const Scenario& scenario, const std::vector<MeasuredRun>& rows,
+                                const std::string& origin, const Runner& runner) {
+  return runner.run_all(std::ssize(rows), [&](int index) {
+    const MeasuredRun& row = rows[index];
+    try {
+      Json result = runner.simulate_here(with_settings(scenario, row.settings));
+      for (const auto& [name, count] : row.counts) {
+        if (result[name] == count) continue;
+        refuse("it says {} {}, but its settings give {}: add a column that sets the size, such as job.nodes", count,
+               name, result[name].get<long>());
+      }
+      for (const auto& time : row.times) figure_of(result, time.first);
+      return result;
+    } catch (const InputError& error) {
+      refuse("{}: row {}: {}", origin, row.row, error.what());
+    }
+  });
+}
+
+bool times_communication(const MeasuredRun& row, const Json& result) {
+  return std::any_of(row.times.begin(), row.times.end(), [&](const auto& time) {
+    const Json* stage = time.first.starts_with("stage.") ? find_stage(result, time.first.substr(6)) : nullptr;
+    return stage == nullptr || (*stage)["kind"] == "communication";
+  });
+}
+
+void check_free(const std::vector<Parameter>& parameters, const std::vector<MeasuredRun>& rows) {
+  std::vector<std::string> taken;
+  for (const std::string& setting : rows.front().settings) taken.push_back(split_setting(setting).path);
+  for (const Parameter& parameter : parameters) {
+    if (std::any_of(taken.begin(), taken.end(),
+                    [&](const std::string& path) { return same_name(path, parameter.path); })) {
+      refuse("--free {}: it is freed twice, or a column of the table sets it", printable(parameter.path));
+    }
+    taken.push_back(parameter.path);
+  }
+}
+
+}  // namespace
+
+Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs, const std::string& origin,
+                 const std::vector<std::string>& free, bool holds_out, const Runner& runner) {
+  Fit fit;
+  const Scenario unfitted = with_settings(scenario, {"fitted=null"});
+  for (const std::string& text : free) fit.parameters.push_back(free_parameter(unfitted, text));
+  check_free(fit.parameters, runs);
+  std::vector<Json> results = simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, runner);
+  check_measured_costs(with_settings(unfitted, runs.front().settings), results);
+  long most_cores = 0;
+  for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
+  const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };
+  std::vector<MeasuredRun> used;
+  std::set<std::string> links;
+  for (std::size_t row = 0; row < runs.size(); ++row) {
+    if (is_held_out(row)) continue;
+    used.push_back(runs[row]);
+    if (!times_communication(runs[row], results[row])) continue;
+    for (const Json& link : results[row]["links"]) links.insert(link["kind"].get<std::string>());
+  }
+  if (used.empty())
+    refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
+
+  fit.parameters = fit_parameters(observe(unfitted, used), fit.parameters, runner);
+  fit.scenario = with_settings(unfitted, settings_of(fit.parameters, saved_digits));
+  fit.scenario.document["fitted"] = {{"links", links}};
+  results = simulate_rows(fit.scenario, runs, origin, runner);
+  for (std::size_t row = 0; row < runs.size(); ++row) {
+    for (const auto& [quantity, seconds] : runs[row].times) {
+      const bool is_whole = quantity == "time" || quantity == "total_time";
+      const double steps = is_whole ? results[row]["steps"].get<double>() : 1;
+      fit.rows.push_back({runs[row].settings, is_whole ? "time_per_step" : quantity, seconds / steps,
+                          figure_of(results[row], quantity) / steps, is_held_out(row), results[row]["nodes"],
+                          results[row]["cores"]});
+    }
+    for (const std::string note : is_held_out(row) ? results[row]["notes"] : Json::array()) {
+      if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);
+    }
+  }
+  return fit;
+}
+
+}  // namespace overlapsim

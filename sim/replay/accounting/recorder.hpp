@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "replay/accounting/outcome.hpp"
+#include "replay/shortcuts/folding.hpp"
+
+namespace overlapsim {
+
+/// What to record beside the totals.
+struct Recording {
+  std::vector<int> traced_ranks;
+  int traced_steps = 0;
+  bool critical_path = false;
+  bool torus_use = false;
+};
+
+/// Keeps the timelines of a few ranks, and for the critical path, what led to each event.
+class Recorder {
+ public:
+  Recorder(const Recording& recording, const Folding& folding);
+
+  bool traces_step(int step) const { return step < recording_.traced_steps; }
+  bool traces(int twin, int step) const { return traces_step(step) && is_traced_[twin]; }
+  void add_span(const Span& span);
+  void add_transfer(const Transfer& transfer);
+
+  /// Notes that something of `stage`, which the event `cause` set off, ends now. Returns this event.
+  int note_event(int cause, int stage, double now) {
+    if (!recording_.critical_path) return none;
+    events_.push_back({now, cause, stage});
+    return static_cast<int>(events_.size()) - 1;
+  }
+
+  /// Gives each traced rank its twin's timeline, and follows the path back from `last_event`.
+  void write(Outcome& outcome, int last_event) const;
+
+ private:
+  struct Event {
+    double date;
+    int cause;
+    int stage;
+  };
+
+  void check_size() const;
+
+  const Recording& recording_;
+  const Folding& folding_;
+  std::vector<bool> is_traced_;
+  std::vector<Span> spans_;
+  std::vector<Transfer> transfers_;
+  std::deque<Event> events_;
+};
+
+}  // namespace overlapsim

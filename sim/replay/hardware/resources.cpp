@@ -1,0 +1,83 @@
+#include "replay/hardware/resources.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace overlapsim {
+namespace {
+
+/// Loads that differ by rounding alone count as equal, so that the same links are named with and without shortcuts.
+bool is_busier(double use, double other) { return use > other * (1 + 1e-9); }
+
+}  // namespace
+
+Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssize(context.setup.topology().kinds())) {
+  const int nodes = context.setup.topology().nodes().size();
+  for (const LinkKind& kind : context.setup.topology().kinds()) {
+    tables_.push_back({kind.bandwidth, ceil_div(nodes, kind.span) * kind.count,
+                       context.folding.copies_within(kind.span) / kind.parallel});
+  }
+  const Platform& platform = context.setup.platform;
+  for (const double capacity :
+       {platform.network.injection_bandwidth, platform.network.injection_bandwidth, platform.mpi.node_bandwidth,
+        platform.node.memory_bandwidth, platform.storage.node_bandwidth}) {
+    tables_.push_back({capacity, nodes});
+  }
+  tables_.push_back({platform.storage.bandwidth, 1});
+}
+
+int Resources::slot_of(Link link) const {
+  const LinkKind& kind = context_.setup.topology().kinds()[link.kind];
+  const int node = context_.folding.first_like(link.node);
+  return (kind.span == 1 ? node : node / kind.span) * kind.count + link.index;
+}
+
+Use Resources::of_link(Link link) { return {find(tables_[link.kind], slot_of(link)), tables_[link.kind].weight}; }
+
+int Resources::of_file_system() { return tables_.back().capacity == unlimited ? none : find(tables_.back(), 0); }
+
+int Resources::create(Table& table, int slot) {
+  table.resources.resize(table.size, none);
+  context_.tally.carried.resize(++count_);
+  return table.resources[slot] = context_.kernel.add_resource(table.capacity);
+}
+
+double Resources::carried(const Table& table, int slot) const {
+  return table.resources.empty() || table.resources[slot] == none ? 0 : context_.tally.carried[table.resources[slot]];
+}
+
+void Resources::write(Outcome& outcome, bool with_torus_use) const {
+  static constexpr std::array<const char*, 3> part_labels{"sending port", "receiving port", "within node"};
+  const Topology& topology = context_.setup.topology();
+  const auto use_of = [&](const Table& table, int slot) {
+    return outcome.time > 0 ? carried(table, slot) / table.capacity / outcome.time : 0;
+  };
+  for (int kind = 0; kind < link_kinds_ + std::ssize(part_labels); ++kind) {
+    const Table& table = tables_[kind];
+    const std::string label = kind < link_kinds_ ? topology.kinds()[kind].label : part_labels.at(kind - link_kinds_);
+    int busiest = 0;
+    for (int slot = 0; slot < std::ssize(table.resources); ++slot) {
+      if (is_busier(carried(table, slot), carried(table, busiest))) busiest = slot;
+    }
+    if (carried(table, busiest) == 0) continue;
+    std::string name = fmt::format("{} {}", label, busiest);
+    if (kind < link_kinds_) {
+      const LinkKind& links = topology.kinds()[kind];
+      name = topology.link_name({kind, busiest / links.count * links.span, busiest % links.count});
+    }
+    outcome.busiest_links.push_back({name, label, carried(table, busiest), use_of(table, busiest)});
+  }
+  std::stable_sort(outcome.busiest_links.begin(), outcome.busiest_links.end(),
+                   [](const LinkOutcome& one, const LinkOutcome& other) { return is_busier(one.use, other.use); });
+
+  if (!with_torus_use || context_.setup.platform.network.topology != TopologyKind::torus) return;
+  for (int axis = 0; axis < link_kinds_; ++axis) {
+    std::vector<double>& uses = outcome.torus_use.emplace_back();
+    for (int node = 0; node < topology.nodes().size(); ++node) {
+      uses.push_back(
+          std::max(use_of(tables_[axis], slot_of({axis, node, 0})), use_of(tables_[axis], slot_of({axis, node, 1}))));
+    }
+  }
+}
+
+}  // namespace overlapsim

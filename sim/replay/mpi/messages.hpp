@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include <boost/container_hash/hash.hpp>
+
+#include "replay/hardware/network.hpp"
+#include "replay/mpi/gates.hpp"
+
+namespace overlapsim {
+
+/// Point-to-point messages: matched in order as in MPI, then eager or by rendezvous.
+class Messages {
+ public:
+  Messages(Context& context, Network& network, Gates& gates);
+
+  /// The rank that a send or an exchange sends to; `none` at a wall.
+  int destination(const Call& call) const;
+
+  void post_send(const Call& call, int destination);
+  void post_receive(const Call& call);
+
+  void leave(int id, int cause);
+  void move(int id);
+  /// Returns the send.
+  Call arrive(int id);
+
+  int open_count() const { return messages_.in_use(); }
+  /// The sends and receives that found no partner.
+  std::vector<Call> unmatched() const;
+
+ private:
+  struct Message {
+    Call send;
+    Call receive;
+    std::uint32_t send_mark = 0;
+    std::uint32_t receive_mark = 0;
+    int next = none;
+    int to_node = 0;
+    bool is_eager = false;
+    bool has_arrived = false;
+    double left_at = 0;
+    Footprint footprint;
+  };
+  struct Queue {
+    int first = none;
+    int last = none;
+  };
+  struct Mailbox {
+    Queue sends;
+    Queue receives;
+  };
+  using Address = std::array<int, 3>;  ///< Receiver, source, tag.
+
+  /// Takes the first partner out of the mailbox, or leaves a new message there.
+  int meet(const Call& call, bool is_send, int receiver, int source);
+  int take_partner(Queue& queue, const Call& call, bool is_send);
+  void on_match(int id, int cause);
+
+  Context& context_;
+  Network& network_;
+  Gates& gates_;
+  Pool<Message> messages_;
+  std::vector<Mailbox> by_channel_;  ///< For exchanges, while they have few channels.
+  std::unordered_map<Address, Mailbox, boost::hash<Address>> by_address_;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,34 @@
+#include "replay/shortcuts/folding.hpp"
+
+#include <numeric>
+
+namespace overlapsim {
+
+NodeRanks::NodeRanks(const Setup& setup)
+    : starts_(setup.topology().nodes().size() + 1), ranks_(setup.graph.ranks.size()), slots_(ranks_.size()) {
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) slots_[rank] = starts_[setup.node_of(rank) + 1]++;
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) ranks_[starts_[setup.node_of(rank)] + slots_[rank]] = rank;
+}
+
+Folding::Folding(const Setup& setup, std::vector<Shift> shifts) : shifts_(std::move(shifts)) {
+  const int ranks = setup.graph.ranks.size();
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (first_like(setup.node_of(rank)) == setup.node_of(rank)) ranks_.push_back(rank);
+  }
+  if (shifts_.empty()) return;
+  for (const Shift& shift : shifts_) copies_ *= shift.order();
+  const NodeRanks on_node(setup);
+  twins_.resize(ranks);
+  for (int twin = 0; twin < size(); ++twin) twins_[ranks_[twin]] = twin;
+  for (int rank = 0; rank < ranks; ++rank)
+    twins_[rank] = twins_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
+}
+
+double Folding::copies_within(int span) const {
+  double copies = 1;
+  for (const Shift& shift : shifts_) copies *= shift.span <= span ? shift.order() : 1;
+  return copies;
+}
+
+}  // namespace overlapsim

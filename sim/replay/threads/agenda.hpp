@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "replay/context.hpp"
+#include "replay/shortcuts/repeats.hpp"
+
+namespace overlapsim {
+
+/// Ready tasks, the first listed on top.
+class ReadyTasks {
+ public:
+  bool empty() const { return heap_.empty(); }
+  int top() const { return heap_.front(); }
+  void push(int task) {
+    heap_.push_back(task);
+    if (heap_.size() > 1) std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
+  }
+  int pop() {
+    std::pop_heap(heap_.begin(), heap_.end(), std::greater<>());
+    const int task = heap_.back();
+    heap_.pop_back();
+    return task;
+  }
+
+ private:
+  boost::container::small_vector<int, 2> heap_;
+};
+
+/// Where each rank stands in its program: which step, and which tasks are ready for which threads.
+class Agenda {
+ public:
+  Agenda(Context& context, Repeats& repeats);
+
+  // A rank's queues are its seats, the team's, the workers', and one for tasks that need no thread.
+  ReadyTasks& for_seat(int twin, int seat) { return ready_[static_cast<std::size_t>(twin) * queues_ + seat]; }
+  ReadyTasks& for_team(int twin) { return for_seat(twin, context_.plan.seats); }
+  ReadyTasks& for_workers(int twin) { return for_seat(twin, context_.plan.seats + 1); }
+  ReadyTasks& for_no_thread(int twin) { return for_seat(twin, context_.plan.seats + 2); }
+
+  void on_start(int twin, int task);
+  void on_end(int twin, int task);
+  /// One part of a request or a detached operation is complete.
+  void on_part(int twin, int task);
+  bool is_wait_over(int twin, int task) const;
+
+  /// Begins the next step if this one has ended and another is left.
+  bool go_on(int twin);
+
+  const std::vector<int>& step_of() const { return step_of_; }
+  int steps() const { return steps_; }
+  void drop_steps(int count) { steps_ -= count; }
+  bool is_finished(int twin) const { return step_of_[twin] >= steps_; }
+  double share_done() const { return ended_ / (tasks_a_step_ * steps_); }
+
+ private:
+  struct Standing {
+    std::size_t first_counter = 0;
+    int tasks_left = 0;
+  };
+
+  int& counter(int twin, int slot) { return counters_[standings_[twin].first_counter + slot]; }
+  void release(int twin, std::span<const int> tasks);
+  void pass_skipped(int twin);
+
+  Context& context_;
+  Repeats& repeats_;
+  int steps_;
+  int queues_;
+  std::vector<int> step_of_;
+  std::vector<Standing> standings_;
+  std::vector<int> counters_;
+  std::vector<ReadyTasks> ready_;
+  std::vector<int> skipped_;
+  double tasks_a_step_ = 0;
+  double ended_ = 0;
+};
+
+}  // namespace overlapsim

@@ -1,0 +1,156 @@
+#include "replay/threads/runs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "replay/threads/noise.hpp"
+
+namespace overlapsim {
+namespace {
+
+constexpr std::uint32_t version_mask = (1U << 24U) - 1;
+constexpr double rounding = 1e-9;
+
+/// Turns until a dynamic loop ends, once one more thread joins `threads` that each need `rest` of a turn for the
+/// chunks they hold, with `waiting` chunks not begun.
+double turns_after_joining(int threads, double rest, double waiting) {
+  const double rounds = std::floor(waiting / (threads + 1));
+  const double extra = waiting - rounds * (threads + 1);
+  if (extra == 0) return rounds + rest;
+  return rounds + 1 + (extra == 1 ? 0 : rest);
+}
+
+}  // namespace
+
+int Runs::open(const Call& call) {
+  const Setup& setup = context_.setup;
+  const Task& task = context_.task(call);
+  const double factor = slowdown(context_, call);
+  const int id = runs_.take();
+  Run& run = runs_[id];
+  run = {.call = call,
+         .seconds =
+             factor * (task.cost.work + task.cost.flops / (setup.platform.node.core_speed * setup.graph.efficiency)),
+         .bytes = setup.platform.node.memory_bandwidth == unlimited ? 0 : factor * task.cost.memory_traffic,
+         .began = context_.now(),
+         .chunks_left = static_cast<double>(std::max(1, task.chunks)),
+         .stretch = run.stretch,
+         .life = run.life};
+  const bool forks = task.opens_region && task.lane != Lane::master && setup.working_threads() > 1;
+  run.delay = (forks ? setup.platform.node.fork_join : 0) + detour_time(context_, call, run.seconds);
+  return id;
+}
+
+void Runs::set_threads(int id, int first_thread, int threads) {
+  Run& run = runs_[id];
+  if (run.threads == threads && run.first_thread == first_thread) return;
+  const bool is_moving = run.threads > 0 && !run.is_delayed;
+  if (is_moving) cut_stretch(run, threads);
+  run.first_thread = first_thread;
+  run.threads = threads;
+  if (run.delay > 0 && !run.is_delayed) {
+    run.is_delayed = true;
+    context_.kernel.start_timer(run.delay, token(Signal::run_starts, id));
+  }
+  if (threads > 0 && !run.is_delayed) start_stretch(id);
+}
+
+int Runs::on_start(Token token) {
+  Run& run = runs_[token.subject];
+  run.delay = 0;
+  run.is_delayed = false;
+  if (run.threads > 0) start_stretch(token.subject);
+  return run.call.twin;
+}
+
+void Runs::start_stretch(int id) {
+  Run& run = runs_[id];
+  const int chunks = context_.task(run.call).chunks;
+  if (run.turns == 0) {
+    run.turns = run.chunks_left / run.threads;
+    if (chunks > 0)
+      run.turns = run.is_first_stretch ? std::ceil(run.turns) : std::max(run.turns, std::min(run.chunks_left, 1.0));
+  }
+  run.busy = run.turns > 0 ? run.chunks_left / run.turns : 0;
+  run.since = context_.now();
+  const double share = run.turns / std::max(1, chunks);  // Of the task, that a busy thread does.
+  const double seconds = share * run.seconds * run.threads / context_.setup.graph.speed_up(run.threads);
+  const Token end = token(Signal::run_ends, id, run.stretch);
+  if (run.bytes * share > 0) {
+    run.length = run.bytes * share;
+    const Use memory{resources_.of_node(NodePart::memory, context_.node(run.call.twin)), run.busy};
+    run.flow =
+        context_.kernel.start_flow({&memory, 1}, run.length, seconds > 0 ? run.length / seconds : unlimited, end);
+  } else {
+    run.length = seconds;
+    context_.kernel.start_timer(seconds, end);
+  }
+}
+
+void Runs::cut_stretch(Run& run, int next_threads) {
+  trace(run);
+  const double passed =
+      run.flow == none ? context_.now() - run.since : run.length - context_.kernel.cancel_flow(run.flow);
+  const double done = run.length > 0 ? std::min(1.0, passed / run.length) : 1;
+  const bool has_whole_chunks = run.is_first_stretch && context_.task(run.call).chunks > 0;
+  const double turns_done = done * std::exchange(run.turns, 0);
+  const double booked = turns_done * std::exchange(run.busy, 0);
+  run.flow = none;
+  run.stretch = (run.stretch + 1) & version_mask;
+  if (done == 0) return;
+  run.is_first_stretch = false;
+  if (!has_whole_chunks) {
+    run.chunks_left *= 1 - done;
+    return;
+  }
+  const double whole_turns = std::floor(turns_done + rounding);
+  const double rest = whole_turns + 1 - turns_done;
+  const double held = std::clamp(run.chunks_left - whole_turns * run.threads, 0.0, 1.0 * run.threads);
+  const double waiting = std::max(0.0, run.chunks_left - (whole_turns + 1) * run.threads);
+  const double chunks_done = run.chunks_left - (waiting + held * rest);
+  run.chunks_left -= chunks_done;
+  // The ledger has booked the loop's mean of busy threads, but its idle ones would have come at the end.
+  const double unbooked =
+      (chunks_done - booked) / turns_done * (context_.now() - run.since) / context_.setup.job.threads;
+  context_.tally.parts.compute += unbooked;
+  context_.tally.parts.idle -= unbooked;
+  if (next_threads == run.threads + 1 && held > 0) run.turns = turns_after_joining(run.threads, rest, waiting);
+}
+
+void Runs::on_end(Token token) {
+  Run& run = runs_[token.subject];
+  if (run.stretch != token.version) return;
+  trace(run);
+  context_.tally.stage_time[context_.task(run.call).stage] += context_.now() - run.began;
+  context_.complete(run.call, context_.note_event(run.call));
+  run.stretch = (run.stretch + 1) & version_mask;
+  run.life = (run.life + 1) & version_mask;
+  runs_.give_back(token.subject);
+}
+
+void Runs::await_poll(int id) {
+  Run& run = runs_[id];
+  const double interval = context_.task(run.call).poll_every;
+  if (interval == 0 || run.awaits_poll) return;
+  run.awaits_poll = true;
+  const double elapsed = context_.now() - run.began;
+  const double next = std::max(1.0, std::ceil(elapsed / interval - rounding)) * interval;
+  context_.kernel.start_timer(std::max(0.0, next - elapsed), token(Signal::poll, id, run.life));
+}
+
+Call Runs::on_poll(Token token) {
+  Run& run = runs_[token.subject];
+  if (run.life != token.version) return {};
+  run.awaits_poll = false;
+  Call call = run.call;
+  call.cause = context_.note_event(call);
+  return call;
+}
+
+void Runs::trace(const Run& run) {
+  if (!context_.traces(run.call)) return;
+  context_.recorder.add_span(
+      {run.call.twin, &context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,142 @@
+#include "scenario/simulation.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/limits.hpp"
+#include "collectives/expansion.hpp"
+#include "graph/groups.hpp"
+#include "process/memory.hpp"
+#include "report/result.hpp"
+#include "report/table.hpp"
+#include "scenario/platforms.hpp"
+#include "scenario/settings.hpp"
+#include "schedules/catalog.hpp"
+
+namespace overlapsim {
+namespace {
+
+void declare_scenario(Form& form, Simulation& simulation) {
+  const auto later = [](const Value& /*value*/) {};
+  form.custom("$schema", "text", "For editors: where the schema is", later);
+  form.custom("description", "text", "One line about the scenario", [](const Value& value) { value.text(); });
+  form.custom("platform", "name, path or object", "The machine", later).required();
+  declare_job(form.section("job", "What is asked of the batch system"), simulation.job);
+  form.custom("schedule", "object", "What the ranks do", later).required();
+  form.section("fitted", "Written by `fit`")
+      .custom("links", "list", "The kinds of link that the measured runs used", [&simulation](const Value& list) {
+        simulation.measured_links.emplace();
+        for (const Value& item : list.items()) simulation.measured_links->push_back(item.text());
+      });
+}
+
+JobSize job_size(const Simulation& simulation, const Value& schedule) {
+  const Job& job = simulation.job;
+  const bool is_sized = schedule.find("split") || schedule.find("ranks");
+  const double nodes = job.nodes > 0 || is_sized || job.shape.empty() ? job.nodes : volume(job.shape);
+  if (nodes * job.ranks_per_node > limits::ranks) {
+    refuse("job: {:.0f} nodes of {} ranks are past the limit of {} ranks", nodes, job.ranks_per_node, limits::ranks);
+  }
+  return {static_cast<int>(nodes) * job.ranks_per_node, job.ranks_per_node, simulation.setup().working_threads()};
+}
+
+void check_node_memory(const Simulation& simulation) {
+  const Graph& graph = simulation.schedule.graph;
+  const int ranks = std::min(simulation.job.ranks_per_node, graph.ranks.size());
+  if (graph.rank_memory * ranks <= simulation.platform.node.memory) return;
+  refuse("a rank needs {} of memory, and {} of them do not fit a node's {}: use more nodes, or a smaller problem",
+         size_text(graph.rank_memory), ranks, size_text(simulation.platform.node.memory));
+}
+
+void note_unmeasured_links(Json& result, const std::vector<std::string>& measured) {
+  std::vector<std::string> kinds;
+  for (const Json& link : result["links"]) {
+    const auto is_known = [&](const auto& list) {
+      return std::find(list.begin(), list.end(), link["kind"]) != list.end();
+    };
+    if (!is_known(measured) && !is_known(kinds)) kinds.push_back(link["kind"]);
+  }
+  if (kinds.empty()) return;
+  result["notes"].push_back("This prediction leans on links that no measurement of the fit touched: " + joined(kinds) +
+                            ".");
+}
+
+}  // namespace
+
+Simulation prepare(const Scenario& scenario) try {
+  Simulation simulation{scenario.origin};
+  const Value document(scenario.document);
+  Form form;
+  declare_scenario(form, simulation);
+  form.read(document);
+  const Json platform = resolve_platform(scenario.document["platform"]);
+  simulation.platform = read_platform(Value(platform, "platform"));
+  simulation.platform_fingerprint = fingerprint(platform);
+  simulation.job = complete_job(simulation.job, simulation.platform);
+  const Value schedule = *document.find("schedule");
+  simulation.schedule = make_schedule(schedule, job_size(simulation, schedule));
+  const Graph& graph = simulation.schedule.graph;
+  simulation.placement = place_ranks(simulation.platform, simulation.job,
+                                     {graph.ranks.extents(), graph.close_axes, simulation.schedule.stays_linear});
+  check_node_memory(simulation);
+  return simulation;
+} catch (const InputError& error) {
+  refuse("{}: {}", scenario.origin, error.what());
+}
+
+std::vector<FieldHelp> scenario_help() {
+  Simulation defaults;
+  Form form;
+  declare_scenario(form, defaults);
+  return form.help();
+}
+
+Json simulate(const Simulation& simulation, ReplayOptions options) try {
+  for (const int rank : options.recording.traced_ranks) {
+    const int ranks = simulation.schedule.graph.ranks.size();
+    if (rank < 0 || rank >= ranks) refuse("there is no rank {} to trace: ranks go from 0 to {}", rank, ranks - 1);
+  }
+  std::optional<Graph> expanded;
+  if (simulation.job.collectives == CollectiveModel::messages)
+    expanded =
+        expand_collectives(simulation.schedule.graph, simulation.platform, simulation.placement, available_memory());
+  options.memory_budget = available_memory();
+  const Setup setup{expanded ? *expanded : simulation.schedule.graph, simulation.platform, simulation.job,
+                    simulation.placement};
+  Outcome outcome = replay(setup, options);
+  Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
+  result["platform_fingerprint"] = simulation.platform_fingerprint;
+  if (simulation.job.noise.varies_by_rank()) result["seed"] = simulation.job.noise.seed;
+  for (const std::string& note : simulation.schedule.notes) result["notes"].push_back(note);
+  if (simulation.measured_links) note_unmeasured_links(result, *simulation.measured_links);
+  return result;
+} catch (const InputError& error) {
+  refuse("{}: {}", simulation.origin, error.what());
+}
+
+void check_measured_costs(const Scenario& scenario, const Json& runs) {
+  const Json costs = value_at(scenario.document, "schedule.costs");
+  if (!costs.is_object() || costs.empty() || Value(costs).find("threads")) return;
+  std::set<int> threads;
+  for (const Json& run : runs) {
+    if (run.contains("threads")) threads.insert(run["threads"].get<int>());
+  }
+  if (threads.size() < 2) return;
+  refuse(
+      "{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
+      "they were measured with",
+      scenario.origin);
+}
+
+std::vector<int> default_traced_ranks(const Graph& graph) {
+  for (const Task& task : graph.program(0)) {
+    int peer = task.op == Op::send || task.op == Op::recv ? task.peer : none;
+    if (task.op == Op::exchange) peer = graph.ranks.neighbour(0, task.axis, task.shift, task.periodic);
+    if (is_collective(task.op) && group_size(graph.ranks, task.axes) > 1)
+      peer = Groups(graph.ranks, task.axes).members(0)[1];
+    if (peer > 0) return {0, peer};
+  }
+  return {0};
+}
+
+}  // namespace overlapsim

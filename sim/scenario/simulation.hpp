@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/replay.hpp"
+#include "scenario/scenario.hpp"
+#include "schedules/generator.hpp"
+
+namespace overlapsim {
+
+/// A scenario that has been checked, generated and placed.
+struct Simulation {
+  std::string origin;
+  std::string platform_fingerprint;
+  Platform platform;
+  Job job;
+  Schedule schedule;
+  Placement placement;
+  std::optional<std::vector<std::string>> measured_links;  ///< The kinds that the runs of a fit touched.
+
+  Setup setup() const { return {schedule.graph, platform, job, placement}; }
+};
+
+Simulation prepare(const Scenario& scenario);
+
+/// The keys of a scenario, but for those inside its platform and schedule.
+std::vector<FieldHelp> scenario_help();
+
+/// Returns the result. A process can do this once.
+Json simulate(const Simulation& simulation, ReplayOptions options = {});
+
+/// Refuses `runs` that differ in their "threads", if the scenario's measured costs do not say what they had.
+void check_measured_costs(const Scenario& scenario, const Json& runs);
+
+/// Rank 0, and the first rank that it sends to.
+std::vector<int> default_traced_ranks(const Graph& graph);
+
+}  // namespace overlapsim
