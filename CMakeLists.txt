@@ -14,6 +14,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's build time goes to the libraries' templates, so each layer is compiled as one unit, and no layer
+# waits for another to link. -DCMAKE_UNITY_BUILD=OFF compiles file by file, as some editors need.
+option(CMAKE_UNITY_BUILD "Compile each layer as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 # No fused multiply-add, so that every processor gives the same digits.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${OVERLAPSIM_WERROR}>:-Werror>)

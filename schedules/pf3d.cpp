@@ -9,7 +9,8 @@
 namespace overlapsim {
 namespace {
 
-constexpr double complex_bytes = 8;
+/// One zone of a light wave is a complex value in single precision.
+constexpr double wave_bytes = 8;
 
 class Pf3d final : public Generator {
  public:
@@ -51,7 +52,7 @@ class Pf3d final : public Generator {
       add_fft(builder, 1, "y");
       builder.add("coupling", compute({.flops = coupling_flops_ * plane_zones()}));
     }
-    add_faces(builder, "advect", 2, complex_bytes * plane_zones());
+    add_faces(builder, "advect", 2, wave_bytes * plane_zones());
 
     builder.run_every(hydro_every_, hydro_every_ - 1);
     for (int axis = 0; axis < 3; ++axis)
@@ -67,7 +68,7 @@ class Pf3d final : public Generator {
   /// From the checkerboard to whole lines, and back (Fig. 3).
   void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
     const Task transpose =
-        collective(Op::alltoall, axis_set(axis), complex_bytes * plane_zones() / split_[axis], alltoall_);
+        collective(Op::alltoall, axis_set(axis), wave_bytes * plane_zones() / split_[axis], alltoall_);
     builder.add("transpose_" + name, transpose);
     builder.add("fft_" + name, compute({.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}));
     builder.add("transpose_" + name, transpose);

@@ -9,7 +9,6 @@
 #include "kernel/lmm_api.hpp"
 
 namespace overlapsim {
-namespace {
 
 namespace lmm = simgrid::kernel::lmm;
 namespace resource = simgrid::kernel::resource;
@@ -29,8 +28,6 @@ class RateProbe final : public resource::Action {
 };
 
 constexpr std::size_t most_terms = 128;
-
-}  // namespace
 
 struct MaxMinSolver::State {
   // Selective update stays off: the caller has already found what changed, and it recurses without bound.
