@@ -69,8 +69,8 @@ class Fft3d final : public Generator {
     if (pointwise_flops_ > 0) {
       const double points = share(volume(grid_), graph.ranks.size());
       builder.add("pointwise",
-                  compute({.flops = pointwise_flops_ * points,
-                           .memory_traffic = points * element_ / (is_real_ ? 2 : 1) * (inverse_ + forward_)}));
+                  Compute{{.flops = pointwise_flops_ * points,
+                           .memory_traffic = points * element_ / (is_real_ ? 2 : 1) * (inverse_ + forward_)}});
     }
     add_transforms(builder, moves, forward_);
 
@@ -184,13 +184,14 @@ class Fft3d final : public Generator {
       const double values = move.values / pieces;
       if (move.group == 0) {
         stages.back().tasks.push_back(
-            {move.stage, compute({.flops = move.flops / pieces, .memory_traffic = 2 * element_ * values})});
+            {move.stage, Compute{{.flops = move.flops / pieces, .memory_traffic = 2 * element_ * values}}});
       } else if (move.group > 1) {
-        const Task copy = copying(Cost{.flops = copy_flops_, .memory_traffic = 2 * element_} * (values * move.group));
+        const Compute copy =
+            copying(Cost{.flops = copy_flops_, .memory_traffic = 2 * element_} * (values * move.group));
         if (stages.back().role != feeds) stages.push_back({feeds, {}});
         stages.back().tasks.push_back({"pack", copy});
         stages.push_back(
-            {transposes, {{move.stage, collective(Op::alltoall, move.axes, element_ * values, alltoall_)}}});
+            {transposes, {{move.stage, Collective{CollectiveOp::alltoall, move.axes, element_ * values, alltoall_}}}});
         stages.push_back({follows, {{"pack", copy}}});
       }
     }

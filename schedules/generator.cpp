@@ -10,7 +10,7 @@ void declare_efficiency(Form& form, Graph& graph, double realistic) {
 }
 
 void declare_alltoall(Form& form, Algorithm& algorithm) {
-  form.choice("alltoall", algorithm, algorithms_of(Op::alltoall), "The algorithm of the transposes");
+  form.choice("alltoall", algorithm, algorithms_of(CollectiveOp::alltoall), "The algorithm of the transposes");
 }
 
 Knob knob(const std::string& key, const std::vector<std::string>& values) {

@@ -119,11 +119,11 @@ class Gkv final : public Generator {
   /// Of one mu point in one Runge-Kutta stage; negative if the stage is modelled.
   double measured(const std::string& stage) const { return costs_.at(stage) / runge_kutta_stages / local(mu); }
 
-  StagedTask sweep(const std::string& stage, int planes, Task task) const {
+  StagedTask sweep(const std::string& stage, int planes, Compute task) const {
     task.cost = task.cost * planes;
     if (whole_planes_) task.chunks = planes;
     if (measured(stage) >= 0) {
-      if (task.counted_flops < 0) task.counted_flops = task.cost.flops;
+      task.counted_flops = task.useful_flops();
       // The measured time holds the wait for the last planes already.
       const double busy = whole_planes_ ? 1.0 * planes / ceil_div(planes, measured_threads_) / measured_threads_ : 1;
       task.cost = {.work = measured(stage) * measured_speed_up_ * busy};
@@ -134,8 +134,8 @@ class Gkv final : public Generator {
   Tasks transpose(const std::string& stage, const std::vector<int>& plane_counts) const {
     Tasks tasks;
     for (const int planes : plane_counts) {
-      Task task =
-          collective(Op::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes, alltoall_);
+      Collective task{CollectiveOp::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes,
+                      alltoall_};
       if (measured(stage) >= 0) task.measured_time = tasks.empty() ? measured(stage) : 0;
       tasks.push_back({stage, task});
     }
@@ -152,14 +152,14 @@ class Gkv final : public Generator {
     const int inward = 2 * (planes + local(z));
     const double x = grid_[0];
     const double y = grid_[1];
-    const Task fft_x = compute({.flops = local_modes_y() * 5 * x * std::log2(x)});
-    const Task fft_y = compute({.flops = local_x() * 2.5 * y * std::log2(y)});
+    const Compute fft_x{{.flops = local_modes_y() * 5 * x * std::log2(x)}};
+    const Compute fft_y{{.flops = local_x() * 2.5 * y * std::log2(y)}};
     return {
         {feeds,
          {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x})), sweep("if_x", inward, fft_x)}},
         {transposes, transpose("tr_xy", {planes, planes, local(z), local(z)})},
         {follows, {sweep("if_y", inward, fft_y)}},
-        {between, {sweep("rsc", planes, compute({.flops = 3 * local_x() * y}))}},
+        {between, {sweep("rsc", planes, Compute{{.flops = 3 * local_x() * y}})}},
         {feeds, {sweep("ff_y", planes, fft_y)}},
         {transposes, transpose("tr_yx", {planes})},
         {follows,
@@ -169,7 +169,7 @@ class Gkv final : public Generator {
   void append_halo(Tasks& tasks, const std::string& stage, Axis axis, double face_points) const {
     if (split_[axis] == 1) return;
     const double bytes = complex_bytes * local_modes() * face_points * halo_width;
-    for (const int shift : {1, -1}) tasks.push_back({stage, exchange(axis, shift, bytes, axis == z)});
+    for (const int shift : {1, -1}) tasks.push_back({stage, Exchange{bytes, axis, shift, axis == z}});
   }
 
   void add_linear_terms(ProgramBuilder& builder) const {
@@ -182,13 +182,14 @@ class Gkv final : public Generator {
       append_halo(faces, "halo_zv", z, local(v));
       append_halo(faces, "halo_zv", v, local(z));
       builder.add_nonblocking(faces);
-      builder.add("linear", compute({.flops = linear_flops_ * local_modes() * planes}));
+      builder.add("linear", Compute{{.flops = linear_flops_ * local_modes() * planes}});
     }
   }
 
   void add_field(ProgramBuilder& builder) const {
     const double bytes = complex_bytes * local_modes() * local(z);
-    builder.add("field", collective(Op::allreduce, axis_set(v) | axis_set(mu), bytes, Algorithm::recursive_doubling));
+    builder.add("field",
+                Collective{CollectiveOp::allreduce, axis_set(v) | axis_set(mu), bytes, Algorithm::recursive_doubling});
     Tasks potential;
     append_halo(potential, "field", z, 1);
     builder.add_nonblocking(potential);

@@ -50,14 +50,14 @@ class Pf3d final : public Generator {
     for (int plane = 0; plane < cells_[2]; ++plane) {
       add_fft(builder, 0, "x");
       add_fft(builder, 1, "y");
-      builder.add("coupling", compute({.flops = coupling_flops_ * plane_zones()}));
+      builder.add("coupling", Compute{{.flops = coupling_flops_ * plane_zones()}});
     }
     add_faces(builder, "advect", 2, wave_bytes * plane_zones());
 
     builder.run_every(hydro_every_, hydro_every_ - 1);
     for (int axis = 0; axis < 3; ++axis)
       add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
-    builder.add("hydro", compute({.flops = hydro_flops_ * volume(cells_)}));
+    builder.add("hydro", Compute{{.flops = hydro_flops_ * volume(cells_)}});
     if (checkpoint_every_ > 0) add_checkpoint(builder);
     schedule.knobs = {alltoall_knob()};
   }
@@ -67,24 +67,24 @@ class Pf3d final : public Generator {
 
   /// From the checkerboard to whole lines, and back (Fig. 3).
   void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
-    const Task transpose =
-        collective(Op::alltoall, axis_set(axis), wave_bytes * plane_zones() / split_[axis], alltoall_);
+    const Collective transpose{CollectiveOp::alltoall, axis_set(axis), wave_bytes * plane_zones() / split_[axis],
+                               alltoall_};
     builder.add("transpose_" + name, transpose);
-    builder.add("fft_" + name, compute({.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}));
+    builder.add("fft_" + name, Compute{{.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}});
     builder.add("transpose_" + name, transpose);
   }
 
   /// The light enters and leaves along z, which so has walls.
   void add_faces(ProgramBuilder& builder, const std::string& stage, int axis, double bytes) const {
     if (split_[axis] == 1) return;
-    for (const int shift : {1, -1}) builder.add(stage, exchange(axis, shift, bytes, axis != 2));
+    for (const int shift : {1, -1}) builder.add(stage, Exchange{bytes, axis, shift, axis != 2});
   }
 
   /// In a parity set of n, each member passes on n - 1 pieces of 1 / (n - 1) of its data: all of it once.
   void add_checkpoint(ProgramBuilder& builder) const {
     builder.run_every(checkpoint_every_, checkpoint_every_ - 1);
-    builder.add("checkpoint", {.op = Op::write, .bytes = checkpoint_bytes_, .store = store_});
-    if (store_ == Store::memory) builder.add("parity", exchange(split_[2] > 1 ? 2 : 1, 1, checkpoint_bytes_));
+    builder.add("checkpoint", Write{checkpoint_bytes_, store_});
+    if (store_ == Store::memory) builder.add("parity", Exchange{checkpoint_bytes_, split_[2] > 1 ? 2 : 1, 1});
   }
 
   Shape split_;

@@ -73,7 +73,7 @@ void Pipeline::add(ProgramBuilder& builder, const std::vector<PipelineStage>& st
         builder.add_region(row.transposes, row.compute);
         continue;
       }
-      for (StagedTask& staged : row.compute) staged.task.poll_every = poll_every;
+      for (StagedTask& staged : row.compute) std::get<Compute>(staged.action).poll_every = poll_every;
       builder.add_nonblocking(row.transposes, row.compute);
     }
     first = last;

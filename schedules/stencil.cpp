@@ -197,14 +197,14 @@ class Stencil final : public Generator {
       for (int other = 0; other < axes(); ++other) {
         if (other != axis) bytes *= block[other].grown_by(other < axis && depth_ > 1 ? width_ * depth_ : 0);
       }
-      for (const int shift : {1, -1}) tasks.push_back({"halo", exchange(axis, shift, bytes, periodic_[axis])});
+      for (const int shift : {1, -1}) tasks.push_back({"halo", Exchange{bytes, axis, shift, periodic_[axis]}});
     }
     return tasks;
   }
 
   /// Ghost cells cost time, but their flops are not useful ones.
-  Task sweep(const Block& block, double layers, Lane lane = Lane::team) const {
-    Task task = compute(cell_ * cells_of(block, layers), lane);
+  Compute sweep(const Block& block, double layers, Lane lane = Lane::team) const {
+    Compute task{cell_ * cells_of(block, layers), lane};
     task.counted_flops = cell_.flops * cells_of(block, std::min(layers, 0.0));
     if (whole_planes_) task.chunks = static_cast<int>(block.back().grown_by(layers));
     return task;
@@ -212,9 +212,9 @@ class Stencil final : public Generator {
 
   void add_stage(ProgramBuilder& builder, const Block& block, double ghost_layers, Tasks halo) const {
     const bool spares_master = scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread;
-    Task interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
+    Compute interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
     const double inner_cells = cells_of(block, -width_);
-    Task boundary = compute(cell_ * (boundary_cost_ * (cells_of(block, ghost_layers) - inner_cells)));
+    Compute boundary{cell_ * (boundary_cost_ * (cells_of(block, ghost_layers) - inner_cells))};
     boundary.counted_flops = cell_.flops * (cells_of(block, 0) - inner_cells);
     switch (scheme_) {
       case Scheme::blocking:

@@ -19,8 +19,8 @@ std::vector<std::string> table_rows(const std::string& overlap, int points) {
   const Program& program = graph.programs.front();
   for (std::size_t index = 0; index < program.size() / 4; ++index) {
     const Task& task = program[index];
-    if (task.opens_region && task.after != row_start &&
-        (index == 0 || task.op == Op::compute || program[index - 1].op == Op::compute ||
+    if ((!task.is<Compute>() || task.as<Compute>().opens_region) && task.after != row_start &&
+        (index == 0 || task.is<Compute>() || program[index - 1].is<Compute>() ||
          program[index - 1].stage != task.stage)) {
       rows.emplace_back();
       row_start = task.after;

@@ -57,8 +57,10 @@ TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
       for (const Program& program : graph.programs) {
         double seconds = 0;
         for (const Task& task : program) {
+          if (!task.is<Compute>()) continue;
+          const Cost& cost = task.as<Compute>().cost;
           seconds += task.runs_within(graph.steps) *
-                     (task.cost.work + task.cost.flops / graph.efficiency / simulation.platform.node.core_speed);
+                     (cost.work + cost.flops / graph.efficiency / simulation.platform.node.core_speed);
         }
         EXPECT_GE(result["time_s"].get<double>() * (1 + 1e-9), seconds / simulation.job.threads);
       }

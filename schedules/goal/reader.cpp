@@ -33,8 +33,11 @@ struct Dependency {
 /// Lines may come in any order, so ties are settled by what they say: sends, receives, then calculations, by label.
 auto sort_key(const Operation& operation) {
   const Task& task = operation.task;
-  return std::tuple(task.stage, operation.label.size(), std::string_view(operation.label), task.peer, task.tag,
-                    task.bytes, task.cost.work, task.thread);
+  std::tuple<int, int, double> figures;
+  if (const auto* send = task.if_is<Send>()) figures = {send->to, send->tag, send->bytes};
+  if (const auto* receive = task.if_is<Receive>()) figures = {receive->from, receive->tag, receive->bytes};
+  if (const auto* calc = task.if_is<Compute>()) figures = {0, 0, calc->cost.work};
+  return std::tuple(task.stage, operation.label.size(), std::string_view(operation.label), figures, task.thread);
 }
 
 class GoalReader {
@@ -102,39 +105,45 @@ class GoalReader {
     operations_.push_back({read_operation(words.subspan(has_label ? 2 : 0)), std::string(has_label ? words[0] : "")});
   }
 
-  Task read_operation(Words words) const {
-    Task task;
-    const bool is_send = same_name(words[0], "send");
-    if (same_name(words[0], "calc") && words.size() >= 2) {
-      task = compute({.work = 1e-9 * number(words[1], 0, 1e18, "a count of nanoseconds", false)}, Lane::master);
-      task.stage = calculations;
-      words = words.subspan(2);
-    } else if ((is_send || same_name(words[0], "recv")) && words.size() >= 4 &&
-               same_name(words[2], is_send ? "to" : "from")) {
-      std::string_view size = words[1];
-      if (size.ends_with('b') || size.ends_with('B')) size.remove_suffix(1);
-      task = {.op = is_send ? Op::send : Op::recv,
-              .stage = is_send ? sends : receives,
-              .bytes = number(size, 0, 1e18, "a size such as 8b"),
-              .mode = Mode::detached,
-              .peer = rank_in(words[3], is_send ? 0 : none)};
-      words = words.subspan(4);
-    } else {
-      lexer_.fail(R"(write "calc NS", "send Nb to R", "recv Nb from R", "A requires B" or "A irequires B")");
-    }
+  struct Options {
+    int tag = 0;
+    int cpu = 0;
+  };
+
+  Options read_options(Words words, Stage stage) const {
+    Options options;
     for (; !words.empty(); words = words.subspan(2)) {
-      if (words.size() > 1 && same_name(words[0], "tag") && task.op != Op::compute) {
-        task.tag = static_cast<int>(number(words[1], is_send ? 0 : none, 2'000'000'000, "a tag"));
+      if (words.size() > 1 && same_name(words[0], "tag") && stage != calculations) {
+        options.tag = static_cast<int>(number(words[1], stage == sends ? 0 : none, 2'000'000'000, "a tag"));
       } else if (words.size() > 1 && same_name(words[0], "cpu")) {
-        task.thread = static_cast<int>(number(words[1], 0, 255, "a cpu"));
+        options.cpu = static_cast<int>(number(words[1], 0, 255, "a cpu"));
       } else if (words.size() > 1 && same_name(words[0], "nic")) {
         number(words[1], 0, 255, "a nic");
       } else {
         lexer_.fail(fmt::format(R"(expected tag, cpu or nic and its number, not "{}")", printable(words[0])));
       }
     }
-    if (task.op == Op::recv) task.thread = none;
-    return task;
+    return options;
+  }
+
+  Task read_operation(Words words) const {
+    if (same_name(words[0], "calc") && words.size() >= 2) {
+      const Compute calc{{.work = 1e-9 * number(words[1], 0, 1e18, "a count of nanoseconds", false)}, Lane::master};
+      return {.action = calc, .stage = calculations, .thread = read_options(words.subspan(2), calculations).cpu};
+    }
+    const bool is_send = same_name(words[0], "send");
+    if ((!is_send && !same_name(words[0], "recv")) || words.size() < 4 ||
+        !same_name(words[2], is_send ? "to" : "from")) {
+      lexer_.fail(R"(write "calc NS", "send Nb to R", "recv Nb from R", "A requires B" or "A irequires B")");
+    }
+    std::string_view size = words[1];
+    if (size.ends_with('b') || size.ends_with('B')) size.remove_suffix(1);
+    const double bytes = number(size, 0, 1e18, "a size such as 8b");
+    const int peer = rank_in(words[3], is_send ? 0 : none);
+    const Options options = read_options(words.subspan(4), is_send ? sends : receives);
+    if (is_send)
+      return {.action = Send{bytes, peer, options.tag}, .mode = Mode::detached, .stage = sends, .thread = options.cpu};
+    return {.action = Receive{bytes, peer, options.tag}, .mode = Mode::detached, .stage = receives, .thread = none};
   }
 
   void close_block() {

@@ -26,8 +26,7 @@ std::vector<int> ranks_where(const Value& condition, Scope& scope, const Grid& g
   };
   double* rank_value = lend("rank");
   std::vector<double*> coordinates;
-  for (int axis = 0; axis < grid.axes(); ++axis)
-    coordinates.push_back(lend(axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis)));
+  for (int axis = 0; axis < grid.axes(); ++axis) coordinates.push_back(lend(coordinate_name(axis)));
   const auto holds = scope.compile(condition);
   std::vector<int> ranks;
   for (int rank = 0; rank < grid.size(); ++rank) {
@@ -160,7 +159,7 @@ void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& g
     splice_left_out(program, listed);
     for (Task& task : program) {
       renumber(task.after, program);
-      renumber(task.waits_for, program);
+      if (auto* wait = task.if_is<Wait>()) renumber(wait->requests, program);
     }
     for (Task& task : program) task.name = listed[task.name].name;
   }

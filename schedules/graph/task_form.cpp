@@ -16,7 +16,16 @@ Field& noted(Form& form, const char* key, const char* type, const char* help) {
 }  // namespace
 
 TaskForm::TaskForm(Scope& scope, const Grid& ranks) : scope_(scope), ranks_(ranks) {
-  for (const auto& named : op_names) declare(forms_[named.second], named.second);
+  std::vector<Action> blanks{Compute(),  Send(), Receive{.bytes = limits::largest_quantity},
+                             Exchange(), Wait(), Write()};
+  for (const auto& [name, op] : collective_op_names)
+    blanks.emplace_back(Collective{.op = op, .algorithm = algorithms_of(op).front().second});
+  for (const Action& blank : blanks) ops_.push_back(op_name(blank));
+  for (const Action& blank : blanks) {
+    OpForm& added = forms_.emplace_back(OpForm{blank});
+    declare_task(added.form);
+    std::visit([&](auto& action) { this->declare(added.form, action); }, added.action);
+  }
 }
 
 Field& TaskForm::count(Form& form, const char* key, int& target, int least, int most, const char* help) {
@@ -25,7 +34,8 @@ Field& TaskForm::count(Form& form, const char* key, int& target, int least, int 
   return field;
 }
 
-Field& TaskForm::quantity(Form& form, const char* key, double& target, Dimension dimension, const char* help) {
+template <class Target>
+Field& TaskForm::quantity(Form& form, const char* key, Target& target, Dimension dimension, const char* help) {
   Field& field = form.quantity(key, target, dimension, help);
   field.store = [this, &target, dimension](const Value& value) { target = scope_.quantity(value, dimension); };
   return field;
@@ -39,9 +49,9 @@ int TaskForm::read_axis(const Value& value) {
   return axis;
 }
 
-void TaskForm::declare(Form& form, Op op) {
+void TaskForm::declare_task(Form& form) {
   noted(form, "id", "text", "Its name, for other tasks and for --set").otherwise("its op and place");
-  form.choice("op", task_.op, op_names, "What it does").required();
+  noted(form, "op", joined(ops_, " | ").c_str(), "What it does").required();
   noted(form, "after", "list of ids", "What it follows. In a loop, id[i-1] is the turn before")
       .otherwise("the task before it");
   noted(form, "only", "list of ranks, or a condition", "Who runs it, as in [0, 3] or \"x == 0\"")
@@ -50,74 +60,96 @@ void TaskForm::declare(Form& form, Op op) {
   noted(form, "stage", "text", "The row of the report that it counts toward").otherwise("its id");
   count(form, "every", task_.every, 1, limits::steps, "It runs in every so many steps");
   count(form, "phase", task_.phase, 0, limits::steps, "In which of those steps, from 0");
-  if (op == Op::compute) {
-    declare_compute(form);
-  } else if (op == Op::wait) {
-    noted(form, "for", "list of ids", "Non-blocking tasks to complete").required();
-  } else {
-    declare_operation(form, op);
-  }
 }
 
-void TaskForm::declare_compute(Form& form) {
-  quantity(form, "work", task_.cost.work, time, "Its time on one thread");
-  quantity(form, "flops", task_.cost.flops, flops, "Or its flops");
-  quantity(form, "memory_traffic", task_.cost.memory_traffic, size, "Bytes that it needs from the node's memory");
-  quantity(form, "counted_flops", task_.counted_flops, flops, "Useful flops, for the report").otherwise("flops");
-  form.choice("on", task_.lane, lane_names, "Which threads run it");
-  count(form, "chunks", task_.chunks, 1, 1'000'000'000, "Pieces of the loop that cannot be divided");
-  form.flag("new_region", task_.opens_region, "Whether it pays node.fork_join");
-  quantity(form, "poll_every", task_.poll_every, time, "Wall time between free calls to MPI_Test");
+void TaskForm::declare(Form& form, Compute& loop) {
+  quantity(form, "work", loop.cost.work, time, "Its time on one thread");
+  quantity(form, "flops", loop.cost.flops, flops, "Or its flops");
+  quantity(form, "memory_traffic", loop.cost.memory_traffic, size, "Bytes that it needs from the node's memory");
+  quantity(form, "counted_flops", loop.counted_flops, flops, "Useful flops, for the report").otherwise("flops");
+  form.choice("on", loop.lane, lane_names, "Which threads run it");
+  count(form, "chunks", loop.chunks, 1, 1'000'000'000, "Pieces of the loop that cannot be divided");
+  form.flag("new_region", loop.opens_region, "Whether it pays node.fork_join");
+  quantity(form, "poll_every", loop.poll_every, time, "Wall time between free calls to MPI_Test");
 }
 
-void TaskForm::declare_operation(Form& form, Op op) {
-  if (op != Op::barrier) {
-    Field& bytes =
-        quantity(form, "bytes", task_.bytes, size, "Of a message: a pair's in an alltoall, a rank's in an allgather");
-    if (op != Op::recv) bytes.required();
-  }
-  form.custom("blocking", "true | false", "false only posts it, and a wait must follow",
-              [this](const Value& value) { task_.mode = value.flag() ? Mode::blocking : Mode::request; })
-      .otherwise("true");
-  if (op == Op::send || op == Op::recv) {
-    form.custom(op == Op::send ? "to" : "from", "rank", "The other side",
-                [this](const Value& value) {
-                  task_.peer = scope_.count(value, 0, limits::ranks);
-                  if (task_.peer >= ranks_.size())
-                    value.fail("there is no rank {}: ranks go from 0 to {}", task_.peer, ranks_.size() - 1);
-                })
-        .required();
-    count(form, "tag", task_.tag, 0, 1'000'000'000, "Messages match in order, by rank and tag");
-  } else if (op == Op::exchange) {
-    form.custom("axis", "axis", "Of the grid of ranks", [this](const Value& value) { task_.axis = read_axis(value); })
-        .otherwise("0");
-    count(form, "shift", task_.shift, -limits::ranks, limits::ranks, "It sends to +shift and receives from -shift");
-    form.flag("periodic", task_.periodic, "false puts walls at the ends");
-  } else if (op == Op::write) {
-    form.choice("store", task_.store, store_names, "Where it writes");
-  } else {
-    form.custom("axes", "list of axes", "One group for each line or plane along them",
-                [this](const Value& list) {
-                  task_.axes = 0;
-                  for (const Value& item : list.items()) task_.axes |= axis_set(read_axis(item));
-                })
-        .otherwise("all");
-    task_.algorithm = algorithms_of(op).front().second;
-    form.choice("algorithm", task_.algorithm, algorithms_of(op), "Its rounds; auto chooses by size");
-    quantity(form, "measured_time", task_.measured_time, time, "It takes this long, and loads no link")
-        .otherwise("simulated");
-  }
+Field& TaskForm::declare_bytes(Form& form, double& bytes) {
+  return quantity(form, "bytes", bytes, size, "Of a message: a pair's in an alltoall, a rank's in an allgather")
+      .required();
+}
+
+void TaskForm::declare_blocking(Form& form) {
+  form.flag("blocking", is_blocking_, "false only posts it, and a wait must follow");
+}
+
+void TaskForm::declare_peer(Form& form, const char* key, int& peer, int& tag) {
+  form.custom(key, "rank", "The other side",
+              [this, &peer](const Value& value) {
+                peer = scope_.count(value, 0, limits::ranks);
+                if (peer >= ranks_.size())
+                  value.fail("there is no rank {}: ranks go from 0 to {}", peer, ranks_.size() - 1);
+              })
+      .required();
+  count(form, "tag", tag, 0, 1'000'000'000, "Messages match in order, by rank and tag");
+}
+
+void TaskForm::declare(Form& form, Send& send) {
+  declare_bytes(form, send.bytes);
+  declare_blocking(form);
+  declare_peer(form, "to", send.to, send.tag);
+}
+
+void TaskForm::declare(Form& form, Receive& receive) {
+  declare_bytes(form, receive.bytes).otherwise("none").is_required = false;
+  declare_blocking(form);
+  declare_peer(form, "from", receive.from, receive.tag);
+}
+
+void TaskForm::declare(Form& form, Exchange& exchange) {
+  declare_bytes(form, exchange.bytes);
+  declare_blocking(form);
+  form.custom("axis", "axis", "Of the grid of ranks",
+              [this, &exchange](const Value& value) { exchange.axis = read_axis(value); })
+      .otherwise("0");
+  count(form, "shift", exchange.shift, -limits::ranks, limits::ranks, "It sends to +shift and receives from -shift");
+  form.flag("periodic", exchange.periodic, "false puts walls at the ends");
+}
+
+void TaskForm::declare(Form& form, Wait& /*wait*/) {
+  noted(form, "for", "list of ids", "Non-blocking tasks to complete").required();
+}
+
+void TaskForm::declare(Form& form, Write& write) {
+  declare_bytes(form, write.bytes);
+  declare_blocking(form);
+  form.choice("store", write.store, store_names, "Where it writes");
+}
+
+void TaskForm::declare(Form& form, Collective& collective) {
+  if (collective.op != CollectiveOp::barrier) declare_bytes(form, collective.bytes);
+  declare_blocking(form);
+  form.custom("axes", "list of axes", "One group for each line or plane along them",
+              [this, &collective](const Value& list) {
+                collective.axes = 0;
+                for (const Value& item : list.items()) collective.axes |= axis_set(read_axis(item));
+              })
+      .otherwise("all");
+  form.choice("algorithm", collective.algorithm, algorithms_of(collective.op), "Its rounds; auto chooses by size");
+  quantity(form, "measured_time", collective.measured_time, time, "It takes this long, and loads no link")
+      .otherwise("simulated");
 }
 
 Task TaskForm::read(const Value& object) {
   const auto op = object.find("op");
   if (!op) object.fail(R"(add "op", such as "compute" or "exchange", or "repeat" for a loop)");
-  task_ = {.op = op->choice(op_names)};
-  if (is_collective(task_.op)) task_.algorithm = algorithms_of(task_.op).front().second;
-  if (task_.op == Op::recv) task_.bytes = limits::largest_quantity;
-  Form& form = forms_.at(task_.op);
+  auto& [blank, action, form] = forms_[op->position_in(ops_)];
+  action = blank;
+  task_ = {};
+  is_blocking_ = true;
   form.read(object);
-  if (task_.op == Op::compute && !form.given("work") && !form.given("flops") && !form.given("memory_traffic")) {
+  task_.action = action;
+  task_.mode = is_blocking_ ? Mode::blocking : Mode::request;
+  if (task_.is<Compute>() && !form.given("work") && !form.given("flops") && !form.given("memory_traffic")) {
     object.fail(R"(add its cost: "work", as in "2 ms", or "flops")");
   }
   if (task_.phase >= task_.every) object.fail(R"("phase" must be below "every", which is {})", task_.every);
@@ -127,8 +159,8 @@ Task TaskForm::read(const Value& object) {
 std::vector<FieldHelp> TaskForm::help() const {
   std::vector<FieldHelp> rows;
   std::vector<std::vector<std::string>> ops;
-  for (const auto& [name, op] : op_names) {
-    for (const FieldHelp& row : forms_.at(op).help()) {
+  for (const OpForm& op : forms_) {
+    for (const FieldHelp& row : op.form.help()) {
       const auto known = std::find_if(rows.begin(), rows.end(), [&](const FieldHelp& other) {
         return other.path == row.path && other.type == row.type && other.default_text == row.default_text;
       });
@@ -137,11 +169,11 @@ std::vector<FieldHelp> TaskForm::help() const {
         rows.push_back(row);
         ops.emplace_back();
       }
-      ops[index].push_back(name);
+      ops[index].push_back(op_name(op.blank));
     }
   }
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    if (ops[index].size() < op_names.size() - 3) rows[index].help = joined(ops[index]) + ": " + rows[index].help;
+    if (ops[index].size() < ops_.size() - 3) rows[index].help = joined(ops[index]) + ": " + rows[index].help;
   }
   return rows;
 }

@@ -170,7 +170,7 @@ class TaskListReader {
          entry != target.by_turns.end() && std::equal(turns.begin(), turns.end(), entry->first.begin());
          ++entry, ++found) {
       task.after.push_back(entry->second);
-      if (reference.is_awaited) task.waits_for.push_back(entry->second);
+      if (reference.is_awaited && task.is<Wait>()) task.if_is<Wait>()->requests.push_back(entry->second);
     }
     return found;
   }

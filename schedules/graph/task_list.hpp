@@ -9,7 +9,7 @@
 
 namespace overlapsim {
 
-/// A user's task with the loops around it unrolled. `task.name`, `after` and `waits_for` hold places in the list.
+/// A user's task with the loops around it unrolled. `task.name`, `after` and a wait's requests hold places in the list.
 struct ListedTask {
   Task task;
   bool follows_previous = true;

@@ -14,16 +14,12 @@ namespace {
 /// A task, its plan and its message in flight.
 constexpr double operation_bytes = 600;
 
-bool is_expanded(const Task& task) { return is_collective(task.op) && task.measured_time < 0; }
+bool is_expanded(const Task& task) { return task.is<Collective>() && !task.as<Collective>().measured_time; }
 
 class Expander {
  public:
   Expander(const Graph& graph, const Platform& platform, const Placement& placement)
-      : graph_(graph), platform_(platform), placement_(placement) {
-    for (const Program& program : graph.programs) {
-      for (const Task& task : program) first_tag_ = std::max(first_tag_, task.tag + 1);
-    }
-  }
+      : graph_(graph), platform_(platform), placement_(placement), first_tag_(first_free_tag(graph)) {}
 
   Program expand(int rank) {
     Program program = graph_.program(rank);
@@ -32,29 +28,29 @@ class Expander {
     const int own_tasks = std::ssize(program);
     for (int index = 0; index < own_tasks; ++index) {
       if (!is_expanded(program[index])) continue;
-      const AxisSet axes = split_axes(graph_.ranks, program[index].axes);
+      const AxisSet axes = split_axes(graph_.ranks, program[index].as<Collective>().axes);
       const int tag = first_tag_ + tags_.try_emplace({axes, listed[axes]++}, tags_.size()).first->second;
       const std::vector<int> last_round = add_rounds(program, index, rank, tag);
       Task& task = program[index];
       if (task.mode == Mode::blocking) {
-        task.op = Op::wait;
-        task.waits_for = last_round;
+        task.action = Wait{last_round};
       } else {
         // A post that takes no time, and is no call.
-        task.op = Op::compute;
-        task.lane = Lane::master;
+        task.action = Compute{.lane = Lane::master};
         task.mode = Mode::blocking;
         parts_of_request[index] = last_round;
       }
     }
     for (int index = 0; index < own_tasks; ++index) {
+      Wait* wait = program[index].if_is<Wait>();
+      if (wait == nullptr) continue;
       std::vector<int> parts;
-      for (const int request : program[index].waits_for) {
+      for (const int request : wait->requests) {
         const auto found = parts_of_request.find(request);
         if (found == parts_of_request.end()) parts.push_back(request);
         if (found != parts_of_request.end()) parts.insert(parts.end(), found->second.begin(), found->second.end());
       }
-      program[index].waits_for = parts;
+      wait->requests = parts;
     }
     return program;
   }
@@ -63,46 +59,45 @@ class Expander {
   /// Returns the tasks of the rank's last round.
   std::vector<int> add_rounds(Program& program, int index, int rank, int tag) const {
     const Task task = program[index];
-    const Groups groups(graph_.ranks, task.axes);
-    const Algorithm algorithm = choose_algorithm(task, groups.size(), platform_.mpi);
+    const auto& collective = task.as<Collective>();
+    const Groups groups(graph_.ranks, collective.axes);
+    const Algorithm algorithm = choose_algorithm(collective, groups.size(), platform_.mpi);
     const Formation formation = form_up(groups.members(rank), algorithm, platform_, placement_);
     const Grid& grid = formation.grid;
     const int place = std::find(formation.members.begin(), formation.members.end(), rank) - formation.members.begin();
-    double lead_time = platform_.mpi.latency_of(name_of(task.op, op_names));
+    double lead_time = platform_.mpi.latency_of(op_name(task.action));
     std::vector<int> before;
-    for (int number = 0; number < count_rounds(task.op, algorithm, grid); ++number) {
-      const Round round = round_of(task.op, algorithm, grid, task.bytes, number);
+    for (int number = 0; number < count_rounds(collective.op, algorithm, grid); ++number) {
+      const Round round = round_of(collective.op, algorithm, grid, collective.bytes, number);
       std::vector<int> added;
-      int last_send = none;
-      const auto add = [&](Op op, int peer) {
-        if (peer == none) return;
-        Task part{.op = op,
-                  .name = task.name,
-                  .stage = task.stage,
-                  .after = before,
-                  .after_start = {index},
-                  .thread = none,
-                  .every = task.every,
-                  .phase = task.phase,
-                  .bytes = round.bytes,
-                  .mode = Mode::detached,
-                  .peer = formation.members[peer],
-                  .tag = tag};
-        if (op == Op::send) {
-          // One after another, so that each pays its overhead.
-          if (last_send != none) part.after_start = {last_send};
-          part.lead_time = std::exchange(lead_time, 0);
-          last_send = std::ssize(program);
-        }
+      int last_started = index;
+      const auto add = [&](Action action, int started) {
         added.push_back(std::ssize(program));
-        program.push_back(std::move(part));
+        program.push_back({std::move(action),
+                           Mode::detached,
+                           task.name,
+                           task.stage,
+                           none,
+                           task.every,
+                           task.phase,
+                           before,
+                           {started}});
+      };
+      const auto receive = [&](int peer) {
+        if (peer != none) add(Receive{round.bytes, formation.members[peer], tag}, index);
+      };
+      // One after another, so that each pays its overhead.
+      const auto send = [&](int peer) {
+        if (peer == none) return;
+        add(Send{round.bytes, formation.members[peer], tag, std::exchange(lead_time, 0)}, last_started);
+        last_started = added.back();
       };
       if (round.pattern.kind == Pattern::Kind::all_pairs) {
-        for (int distance = 1; distance < grid.size(); ++distance) add(Op::recv, grid.neighbour(place, 0, -distance));
-        for (int distance = 1; distance < grid.size(); ++distance) add(Op::send, grid.neighbour(place, 0, distance));
+        for (int distance = 1; distance < grid.size(); ++distance) receive(grid.neighbour(place, 0, -distance));
+        for (int distance = 1; distance < grid.size(); ++distance) send(grid.neighbour(place, 0, distance));
       } else {
-        add(Op::recv, round.pattern.sender(grid, place));
-        add(Op::send, round.pattern.receiver(grid, place));
+        receive(round.pattern.sender(grid, place));
+        send(round.pattern.receiver(grid, place));
       }
       if (!added.empty()) before = added;
     }
@@ -112,7 +107,7 @@ class Expander {
   const Graph& graph_;
   const Platform& platform_;
   const Placement& placement_;
-  int first_tag_ = 1;
+  int first_tag_;
   std::map<std::pair<AxisSet, int>, int> tags_;
 };
 
@@ -123,11 +118,12 @@ void check_size(const Graph& graph, const MpiSpec& mpi, double memory_budget) {
     for (const Task& task : graph.programs[index]) {
       operations += ranks[index];
       if (!is_expanded(task)) continue;
-      const int size = group_size(graph.ranks, task.axes);
-      const Algorithm algorithm = choose_algorithm(task, size, mpi);
+      const auto& collective = task.as<Collective>();
+      const int size = group_size(graph.ranks, collective.axes);
+      const Algorithm algorithm = choose_algorithm(collective, size, mpi);
       const Grid grid(algorithm == Algorithm::torus ? nearest_cube(size, 3) : Shape{size});
-      operations +=
-          2.0 * ranks[index] * (algorithm == Algorithm::direct ? size - 1 : count_rounds(task.op, algorithm, grid));
+      operations += 2.0 * ranks[index] *
+                    (algorithm == Algorithm::direct ? size - 1 : count_rounds(collective.op, algorithm, grid));
     }
   }
   const double most = std::min<double>(limits::listed_operations, memory_budget / operation_bytes);

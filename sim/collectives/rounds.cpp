@@ -55,12 +55,12 @@ int Pattern::sender(const Grid& grid, int place) const {
   return place % (2 * distance) == distance ? place - distance : none;
 }
 
-Algorithm choose_algorithm(const Task& task, int size, const MpiSpec& mpi) {
-  if (task.algorithm != Algorithm::by_size) return task.algorithm;
-  if (task.op == Op::alltoall && task.bytes <= mpi.bruck_up_to) return Algorithm::bruck;
-  if (task.op == Op::alltoall && task.bytes > mpi.direct_up_to) return Algorithm::pairwise;
-  if (task.op == Op::allreduce && task.bytes / size >= mpi.ring_from) return Algorithm::ring;
-  return algorithms_of(task.op).front().second;
+Algorithm choose_algorithm(const Collective& collective, int size, const MpiSpec& mpi) {
+  if (collective.algorithm != Algorithm::by_size) return collective.algorithm;
+  if (collective.op == CollectiveOp::alltoall && collective.bytes <= mpi.bruck_up_to) return Algorithm::bruck;
+  if (collective.op == CollectiveOp::alltoall && collective.bytes > mpi.direct_up_to) return Algorithm::pairwise;
+  if (collective.op == CollectiveOp::allreduce && collective.bytes / size >= mpi.ring_from) return Algorithm::ring;
+  return algorithms_of(collective.op).front().second;
 }
 
 Formation form_up(std::vector<int> members, Algorithm algorithm, const Platform& platform, const Placement& placement) {
@@ -76,7 +76,7 @@ Formation form_up(std::vector<int> members, Algorithm algorithm, const Platform&
   return {Grid(is_hypercube ? Shape(ceil_log2(size), 2) : Shape{size}), std::move(members)};
 }
 
-int count_rounds(Op op, Algorithm algorithm, const Grid& grid) {
+int count_rounds(CollectiveOp op, Algorithm algorithm, const Grid& grid) {
   switch (algorithm) {
     case Algorithm::direct:
       return grid.size() > 1 ? 1 : 0;
@@ -85,22 +85,22 @@ int count_rounds(Op op, Algorithm algorithm, const Grid& grid) {
     case Algorithm::torus: {
       int rounds = 0;
       for (const int extent : grid.extents()) rounds += extent - 1;
-      return op == Op::allreduce ? 2 * rounds : rounds;
+      return op == CollectiveOp::allreduce ? 2 * rounds : rounds;
     }
     default:
       return ceil_log2(grid.size());
   }
 }
 
-Round round_of(Op op, Algorithm algorithm, const Grid& grid, double bytes, int index) {
+Round round_of(CollectiveOp op, Algorithm algorithm, const Grid& grid, double bytes, int index) {
   using enum Pattern::Kind;
   switch (algorithm) {
     case Algorithm::pairwise:
       return {{shift, 0, index + 1}, bytes};
     case Algorithm::ring:
     case Algorithm::torus:
-      if (op == Op::alltoall) return ring_alltoall_round(grid, bytes, index);
-      return {{shift, 0, 1}, op == Op::allreduce ? bytes / grid.size() : bytes};
+      if (op == CollectiveOp::alltoall) return ring_alltoall_round(grid, bytes, index);
+      return {{shift, 0, 1}, op == CollectiveOp::allreduce ? bytes / grid.size() : bytes};
     case Algorithm::bruck:
       return {{shift, 0, 1 << index}, bytes * count_with_bit(grid.size(), 1 << index)};
     case Algorithm::recursive_doubling:

@@ -35,14 +35,14 @@ struct Round {
   double bytes = 0;  ///< Of each message.
 };
 
-/// The task's algorithm, with `auto` resolved for a group of `size`.
-Algorithm choose_algorithm(const Task& task, int size, const MpiSpec& mpi);
+/// The collective's algorithm, with `auto` resolved for a group of `size`.
+Algorithm choose_algorithm(const Collective& collective, int size, const MpiSpec& mpi);
 
 Formation form_up(std::vector<int> members, Algorithm algorithm, const Platform& platform, const Placement& placement);
 
-int count_rounds(Op op, Algorithm algorithm, const Grid& grid);
+int count_rounds(CollectiveOp op, Algorithm algorithm, const Grid& grid);
 
 /// Round `index`, from 0, of a collective of `bytes`.
-Round round_of(Op op, Algorithm algorithm, const Grid& grid, double bytes, int index);
+Round round_of(CollectiveOp op, Algorithm algorithm, const Grid& grid, double bytes, int index);
 
 }  // namespace overlapsim

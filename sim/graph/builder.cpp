@@ -11,16 +11,15 @@ ProgramBuilder::ProgramBuilder(Graph& graph) : graph_(graph), program_(graph.pro
 std::vector<int> ProgramBuilder::add_chain(const Tasks& tasks, std::vector<int> after) {
   Program& program = graph_.programs[program_];
   bool region_is_open = false;
-  for (const auto& [stage, model] : tasks) {
-    Task& task = program.emplace_back(model);
+  for (const auto& [stage, action, mode] : tasks) {
+    Task& task = program.emplace_back(Task{action, mode});
     task.stage = std::find(graph_.stages.begin(), graph_.stages.end(), stage) - graph_.stages.begin();
     if (task.stage == std::ssize(graph_.stages)) graph_.stages.push_back(stage);
     task.name = std::ssize(graph_.names);
     graph_.names.push_back(stage);
     task.every = every_;
     task.phase = phase_;
-    task.opens_region = !region_is_open;
-    region_is_open = region_is_open || task.op == Op::compute;
+    if (auto* loop = task.if_is<Compute>()) loop->opens_region = !std::exchange(region_is_open, true);
     task.after = std::exchange(after, {static_cast<int>(program.size()) - 1});
   }
   check_task_count(std::ssize(graph_.names));
@@ -37,10 +36,10 @@ void ProgramBuilder::add_region(const Tasks& own, const Tasks& shared) {
 }
 
 void ProgramBuilder::add_nonblocking(Tasks requests, const Tasks& meanwhile) {
-  Task wait{.op = Op::wait};
+  Wait wait;
   for (StagedTask& request : requests) {
-    request.task.mode = Mode::request;
-    wait.waits_for.push_back(std::ssize(graph_.programs[program_]) + std::ssize(wait.waits_for));
+    request.mode = Mode::request;
+    wait.requests.push_back(std::ssize(graph_.programs[program_]) + std::ssize(wait.requests));
   }
   add_in_turn(requests);
   add_in_turn(meanwhile);

@@ -7,10 +7,11 @@
 
 namespace overlapsim {
 
-/// A task and the stage of the report that it belongs to.
+/// An action and the stage of the report that it belongs to.
 struct StagedTask {
   std::string stage;
-  Task task;
+  Action action;
+  Mode mode = Mode::blocking;
 };
 
 using Tasks = std::vector<StagedTask>;
@@ -21,7 +22,7 @@ class ProgramBuilder {
   /// Adds an empty program to `graph`.
   explicit ProgramBuilder(Graph& graph);
 
-  void add(const std::string& stage, Task task) { add_in_turn({{stage, std::move(task)}}); }
+  void add(const std::string& stage, Action action) { add_in_turn({{stage, std::move(action)}}); }
   void add_in_turn(const Tasks& tasks) { add_region({}, tasks); }
 
   /// The master runs `own` in turn while the other threads run `shared` in turn.

@@ -46,7 +46,7 @@ void check_no_cycle(const Graph& graph, const Program& program) {
 void check_waits(const Graph& graph, const Program& program) {
   std::vector<bool> is_waited_for(program.size());
   for (const Task& task : program) {
-    for (const int request : task.waits_for) {
+    for (const int request : task.waits_for()) {
       const Task& posted = program[request];
       if (posted.mode == Mode::blocking) {
         refuse(R"(task {} waits for {}, which is not a request: give that "blocking": false, or name it in "after")",
@@ -64,11 +64,21 @@ void check_waits(const Graph& graph, const Program& program) {
 
 }  // namespace
 
+std::string coordinate_name(int axis) { return axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis); }
+
 void check_graph(const Graph& graph) {
   for (const Program& program : graph.programs) {
     check_waits(graph, program);
     check_no_cycle(graph, program);
   }
+}
+
+int first_free_tag(const Graph& graph) {
+  int highest = 0;
+  for_each_action<Send>(graph, [&](const Send& send, const Task&) { highest = std::max(highest, send.tag); });
+  for_each_action<Receive>(graph,
+                           [&](const Receive& receive, const Task&) { highest = std::max(highest, receive.tag); });
+  return highest + 1;
 }
 
 std::vector<int> ranks_by_program(const Graph& graph) {

@@ -33,8 +33,24 @@ struct Graph {
   double speed_up(int threads) const { return thread_scaling.empty() ? threads : thread_scaling.at(threads); }
 };
 
+/// Calls `visit` with the action of every task of that kind, and with the task. `graph` may be const.
+template <class Kind, class AnyGraph, class Visit>
+void for_each_action(AnyGraph& graph, Visit visit) {
+  for (auto& program : graph.programs) {
+    for (auto& task : program) {
+      if (auto* action = std::get_if<Kind>(&task.action)) visit(*action, task);
+    }
+  }
+}
+
+/// "x", "y" and "z", then "c3" and so on: a rank's coordinates in users' expressions.
+std::string coordinate_name(int axis);
+
 /// Refuses dependency cycles, and non-blocking tasks that nothing waits for.
 void check_graph(const Graph& graph);
+
+/// A tag above all that the graph uses.
+int first_free_tag(const Graph& graph);
 
 /// How many ranks run each program.
 std::vector<int> ranks_by_program(const Graph& graph);

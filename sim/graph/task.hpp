@@ -1,18 +1,12 @@
 #pragma once
 
+#include <span>
+#include <variant>
 #include <vector>
 
-#include "base/grid.hpp"
-#include "base/names.hpp"
+#include "graph/actions.hpp"
 
 namespace overlapsim {
-
-enum class Op { compute, send, recv, exchange, wait, write, alltoall, allreduce, allgather, bcast, barrier };
-
-/// Which of a rank's threads run a compute task.
-enum class Lane { team, workers, master };
-
-enum class Algorithm { direct, pairwise, ring, torus, bruck, recursive_doubling, binomial, by_size };
 
 /// How an operation holds the thread that starts it.
 enum class Mode {
@@ -21,81 +15,51 @@ enum class Mode {
   detached   ///< Until it is posted, but the task ends only when it is complete.
 };
 
-/// Where a `write` goes.
-enum class Store { file_system, memory };
-
-extern const Names<Op> op_names;
-extern const Names<Lane> lane_names;
-extern const Names<Store> store_names;
-
-/// The algorithms of a collective, its default first.
-const Names<Algorithm>& algorithms_of(Op op);
-
-inline bool is_collective(Op op) { return op >= Op::alltoall; }
-
-/// A set of axes of the rank grid, one bit each.
-using AxisSet = unsigned;
-inline constexpr AxisSet all_axes = ~0U;
-inline AxisSet axis_set(int axis) { return 1U << static_cast<unsigned>(axis); }
-
-/// What a piece of computation needs. Work and flops add up.
-struct Cost {
-  double work = 0;  ///< Seconds on one thread.
-  double flops = 0;
-  double memory_traffic = 0;
-
-  Cost operator*(double times) const { return {work * times, flops * times, memory_traffic * times}; }
-};
-
 /// One thing that a rank does in a step. Peers are symbolic, so one task serves every rank of its program.
 struct Task {
-  Op op = Op::compute;
-  int name = none;                 ///< In Graph::names. It also keys the task's noise.
-  int stage = none;                ///< In Graph::stages: the row of the report that it counts toward.
+  Action action;
+  Mode mode = Mode::blocking;
+  int name = none;   ///< In Graph::names. It also keys the task's noise.
+  int stage = none;  ///< In Graph::stages: the row of the report that it counts toward.
+  int thread = 0;    ///< Which thread runs a call or a `master` task: 0 is the master, and `none` needs no thread.
+  int every = 1;     ///< It runs in the steps where step % every == phase.
+  int phase = 0;
   std::vector<int> after{};        ///< Positions in the same program.
   std::vector<int> after_start{};  ///< These need only have started.
-  int thread = 0;  ///< Which thread runs a call or a `master` task: 0 is the master, and `none` needs no thread.
-  int every = 1;   ///< It runs in the steps where step % every == phase.
-  int phase = 0;
 
-  // compute
-  Cost cost{};
-  double counted_flops = -1;  ///< What the report counts, unless negative: then `cost.flops`.
-  Lane lane = Lane::team;
-  int chunks = 0;  ///< Indivisible pieces of the loop; 0 for a loop that divides perfectly.
-  bool opens_region = true;
-  double poll_every = 0;
+  template <class Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(action);
+  }
+  template <class Kind>
+  const Kind& as() const {
+    return std::get<Kind>(action);
+  }
+  /// Null if the action is of another kind.
+  template <class Kind>
+  const Kind* if_is() const {
+    return std::get_if<Kind>(&action);
+  }
+  template <class Kind>
+  Kind* if_is() {
+    return std::get_if<Kind>(&action);
+  }
 
-  // communication
-  double bytes = 0;
-  Mode mode = Mode::blocking;
-  double lead_time = 0;  ///< Before a send is posted, beside the overhead.
-  int peer = none;       ///< On a receive, `none` is any rank.
-  int tag = 0;           ///< On a receive, `none` is any tag.
-  int axis = 0;
-  int shift = 1;
-  bool periodic = true;
-  AxisSet axes = all_axes;
-  Algorithm algorithm = Algorithm::direct;
-  double measured_time = -1;  ///< Unless negative, a collective takes this long and loads no link.
-  Store store = Store::file_system;
-  std::vector<int> waits_for{};
+  bool sends() const { return is<Send>() || is<Exchange>(); }
+  bool receives() const { return is<Receive>() || is<Exchange>(); }
+  /// Of a task that sends.
+  double sent_bytes() const { return is<Send>() ? as<Send>().bytes : as<Exchange>().bytes; }
+  /// Of a task that sends; `none` at a wall.
+  int destination(const Grid& ranks, int rank) const {
+    return is<Send>() ? as<Send>().to : as<Exchange>().destination(ranks, rank);
+  }
+  /// Empty unless it is a wait.
+  std::span<const int> waits_for() const { return is<Wait>() ? as<Wait>().requests : std::span<const int>(); }
+  /// Whether it is a loop for the team or the workers, and so for no thread of its own.
+  bool is_shared_loop() const { return is<Compute>() && as<Compute>().lane != Lane::master; }
 
   bool runs_in(int step) const { return every == 1 || step % every == phase; }
   int runs_within(int steps) const { return steps > phase ? ceil_div(steps - phase, every) : 0; }
 };
-
-inline Task compute(Cost cost, Lane lane = Lane::team) { return {.op = Op::compute, .cost = cost, .lane = lane}; }
-
-/// Moving data about: its flops stand for time, and are not counted as useful.
-inline Task copying(Cost cost) { return {.op = Op::compute, .cost = cost, .counted_flops = 0}; }
-
-inline Task exchange(int axis, int shift, double bytes, bool periodic = true) {
-  return {.op = Op::exchange, .bytes = bytes, .axis = axis, .shift = shift, .periodic = periodic};
-}
-
-inline Task collective(Op op, AxisSet axes, double bytes, Algorithm algorithm) {
-  return {.op = op, .bytes = bytes, .axes = axes, .algorithm = algorithm};
-}
 
 }  // namespace overlapsim

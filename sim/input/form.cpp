@@ -48,6 +48,11 @@ Field& Form::quantity(std::string key, double& target, Dimension dimension, std:
       .otherwise(std::isinf(target) ? "no limit" : (target <= 0 ? "none" : quantity_text(target, dimension, 6)));
 }
 
+Field& Form::quantity(std::string key, std::optional<double>& target, Dimension dimension, std::string help) {
+  return custom(std::move(key), dimension_name(dimension), std::move(help),
+                [&target, dimension](const Value& value) { target = value.quantity(dimension); });
+}
+
 Field& Form::rate(std::string key, double& target, Dimension dimension, std::string help) {
   Field& field = quantity(std::move(key), target, dimension, std::move(help));
   field.store = [&target, dimension](const Value& value) {

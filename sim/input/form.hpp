@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,7 @@ class Form {
   Field& count(std::string key, int& target, int least, int most, std::string help);
   Field& number(std::string key, double& target, double least, double most, std::string help);
   Field& quantity(std::string key, double& target, Dimension dimension, std::string help);
+  Field& quantity(std::string key, std::optional<double>& target, Dimension dimension, std::string help);
   /// A quantity that must be above zero.
   Field& rate(std::string key, double& target, Dimension dimension, std::string help);
   /// Between `least_axes` and `most_axes` whole numbers from 1 up.

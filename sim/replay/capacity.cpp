@@ -19,10 +19,10 @@ constexpr double open_message_bytes = 400;
 double open_messages(const Program& program) {
   double most = 0;
   for (const Task& task : program) {
-    const auto sends = std::count_if(task.waits_for.begin(), task.waits_for.end(), [&](int request) {
-      return program[request].op == Op::exchange || program[request].op == Op::send;
-    });
-    most = std::max({most, static_cast<double>(sends), task.op == Op::exchange ? 1.0 : 0.0});
+    const auto requests = task.waits_for();
+    const auto sends =
+        std::count_if(requests.begin(), requests.end(), [&](int request) { return program[request].sends(); });
+    most = std::max({most, static_cast<double>(sends), task.is<Exchange>() ? 1.0 : 0.0});
   }
   return most;
 }
@@ -31,9 +31,10 @@ double open_messages(const Program& program) {
 double routed_messages(const Program& program, const Setup& setup) {
   double rounds = 0;
   for (const Task& task : program) {
-    if (!is_collective(task.op)) continue;
-    const int size = group_size(setup.graph.ranks, task.axes);
-    const Algorithm algorithm = choose_algorithm(task, size, setup.platform.mpi);
+    const auto* collective = task.if_is<Collective>();
+    if (collective == nullptr) continue;
+    const int size = group_size(setup.graph.ranks, collective->axes);
+    const Algorithm algorithm = choose_algorithm(*collective, size, setup.platform.mpi);
     if (algorithm == Algorithm::pairwise || algorithm == Algorithm::ring) rounds += size - 1;
   }
   return rounds;

@@ -52,6 +52,10 @@ struct Context {
 
   double now() const { return kernel.now(); }
   const Task& task(const Call& call) const { return plan.task(call.task); }
+  template <class Kind>
+  const Kind& action(const Call& call) const {
+    return task(call).as<Kind>();
+  }
   int node(int twin) const { return setup.node_of(folding.rank(twin)); }
   bool traces(const Call& call) const { return recorder.traces(call.twin, call.step); }
 

@@ -17,7 +17,7 @@ int number_of(std::map<Key, int>& numbers, const Key& key) {
 }
 
 void check_threads(const Task& task, const Setup& setup) {
-  const int needed = task.op == Op::compute && task.lane == Lane::workers ? 2 : task.thread + 1;
+  const int needed = task.is<Compute>() && task.as<Compute>().lane == Lane::workers ? 2 : task.thread + 1;
   if (needed <= setup.working_threads()) return;
   refuse(R"(task "{}" needs {} threads, but a rank has {} to work with: raise job.threads, or run it on the team)",
          printable(setup.graph.names[task.name]), needed, setup.working_threads());
@@ -50,19 +50,23 @@ Plan::Plan(const Setup& setup) {
       Entry& entry = entries.emplace_back(Entry{&task, static_cast<int>(task.after.size() + task.after_start.size())});
       if (entry.predecessors == 0) root_pairs.emplace_back(programs.size() - 1, id);
       if (entry.predecessors > 1) entry.counter = summary.counters++;
-      if (task.op == Op::wait) entry.wait_counter = summary.counters++;
+      if (task.is<Wait>()) entry.wait_counter = summary.counters++;
       for (const int before : task.after) end_pairs.emplace_back(first + before, id);
       for (const int before : task.after_start) start_pairs.emplace_back(first + before, id);
-      for (const int request : task.waits_for) {
+      for (const int request : task.waits_for()) {
         wait_pairs.emplace_back(first + request, id);
         entry.awaited_parts += parts_of(program[request]);
       }
-      if (task.op == Op::exchange) entry.channel = number_of(exchanges, std::pair(task.axis, task.shift));
-      if (is_collective(task.op)) {
-        entry.channel = number_of(groups, split_axes(setup.graph.ranks, task.axes));
+      if (const auto* exchange = task.if_is<Exchange>()) {
+        entry.channel = number_of(exchanges, std::pair(exchange->axis, exchange->shift));
+      }
+      if (const auto* collective = task.if_is<Collective>()) {
+        entry.channel = number_of(groups, split_axes(setup.graph.ranks, collective->axes));
         entry.ordinal = collectives_on[entry.channel]++;
       }
-      if (task.op == Op::recv && (task.peer == none || task.tag == none)) summary.has_wildcards = true;
+      if (const auto* receive = task.if_is<Receive>()) {
+        summary.has_wildcards = summary.has_wildcards || receive->from == none || receive->tag == none;
+      }
       seats = std::max(seats, task.thread + 1);
       has_threadless = has_threadless || task.thread == none;
       if (period <= limits::steps) period = std::lcm(static_cast<std::int64_t>(period), task.every);

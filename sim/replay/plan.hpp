@@ -60,6 +60,6 @@ struct Plan {
 };
 
 /// An exchange is a send and a receive.
-inline int parts_of(const Task& task) { return task.op == Op::exchange ? 2 : 1; }
+inline int parts_of(const Task& task) { return task.is<Exchange>() ? 2 : 1; }
 
 }  // namespace overlapsim

@@ -159,7 +159,7 @@ class Replay final : public Kernel::Listener {
       for (const Task& task : graph.programs[program]) {
         StageOutcome& stage = stages[task.stage];
         if (std::exchange(counted_for[task.stage], program) != program) ranks[task.stage] += program_ranks[program];
-        stage.communicates = stage.communicates || task.op != Op::compute;
+        stage.communicates = stage.communicates || !task.is<Compute>();
       }
     }
     for (std::size_t index = 0; index < stages.size(); ++index) {

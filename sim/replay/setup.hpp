@@ -15,6 +15,9 @@ struct Setup {
   const Topology& topology() const { return *placement.topology; }
   int node_of(int rank) const { return placement.node_of[rank]; }
 
+  /// At which one thread runs the schedule's flops.
+  double flop_rate() const { return platform.node.core_speed * graph.efficiency; }
+
   /// A rank's threads, less one that is given to MPI's progress.
   int working_threads() const { return job.threads - (platform.mpi.progress == ProgressMode::thread ? 1 : 0); }
 };

@@ -1,5 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
+#include "base/overloaded.hpp"
 #include "report/graph_writers.hpp"
 #include "report/table.hpp"
 
@@ -15,13 +16,20 @@ std::string escaped(std::string_view text) {
 }
 
 std::string detail(const Task& task) {
-  std::string text = name_of(task.op, op_names);
-  if (task.op == Op::compute) {
-    text = (task.cost.flops > 0 ? quantity_text(task.cost.flops, Dimension::flops) : time_text(task.cost.work)) +
-           " on " + name_of(task.lane, lane_names);
-  } else if (task.op != Op::wait && task.op != Op::barrier && task.op != Op::recv) {
-    text += " " + size_text(task.bytes);
-  }
+  const auto with_size = [&](const auto& action) { return op_name(task.action) + " " + size_text(action.bytes); };
+  const std::string text = std::visit(
+      Overloaded{[](const Compute& loop) {
+                   return (loop.cost.flops > 0 ? quantity_text(loop.cost.flops, Dimension::flops)
+                                               : time_text(loop.cost.work)) +
+                          " on " + name_of(loop.lane, lane_names);
+                 },
+                 [&](const Wait&) { return op_name(task.action); },
+                 [&](const Receive&) { return op_name(task.action); },
+                 [&](const Collective& collective) {
+                   return collective.op == CollectiveOp::barrier ? op_name(task.action) : with_size(collective);
+                 },
+                 with_size},
+      task.action);
   return task.every > 1 ? fmt::format("{}, every {} steps", text, task.every) : text;
 }
 
@@ -34,16 +42,15 @@ std::string graph_dot(const Graph& graph) {
     text += fmt::format("  subgraph cluster_{} {{\n    label=\"{} ranks\";\n", program, ranks[program]);
     int position = 0;
     for (const Task& task : graph.programs[program]) {
-      text +=
-          fmt::format("    t{}_{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", program, position,
-                      escaped(graph.names[task.name]), detail(task), task.op == Op::compute ? "#cce6f7" : "#f7d9b8");
-      const auto add_edges = [&](const std::vector<int>& sources, const char* style) {
+      text += fmt::format("    t{}_{} [label=\"{}\\n{}\", fillcolor=\"{}\"];\n", program, position,
+                          escaped(graph.names[task.name]), detail(task), task.is<Compute>() ? "#cce6f7" : "#f7d9b8");
+      const auto add_edges = [&](std::span<const int> sources, const char* style) {
         for (const int source : sources)
           text += fmt::format("    t{0}_{1} -> t{0}_{2} [style={3}];\n", program, source, position, style);
       };
       add_edges(task.after, "solid");
       add_edges(task.after_start, "dotted");
-      add_edges(task.waits_for, "dashed");
+      add_edges(task.waits_for(), "dashed");
       ++position;
     }
     text += "  }\n";

@@ -15,12 +15,13 @@ void check_sayable(const Setup& setup) {
   for (const Program& program : setup.graph.programs) {
     for (const Task& task : program) {
       const std::string of_task = fmt::format(R"( (task "{}"))", printable(setup.graph.names[task.name]));
-      if (task.op == Op::write) refuse_key("a write" + of_task);
-      if (task.measured_time >= 0) refuse_key("a measured collective" + of_task);
-      if (task.cost.memory_traffic > 0 && setup.platform.node.memory_bandwidth != unlimited) {
+      if (task.is<Write>()) refuse_key("a write" + of_task);
+      if (task.is<Collective>() && task.as<Collective>().measured_time) refuse_key("a measured collective" + of_task);
+      if (task.is<Compute>() && task.as<Compute>().cost.memory_traffic > 0 &&
+          setup.platform.node.memory_bandwidth != unlimited) {
         refuse_key("memory traffic against node.memory_bandwidth" + of_task);
       }
-      if (task.op == Op::compute && task.lane != Lane::master && setup.working_threads() > 1) {
+      if (task.is_shared_loop() && setup.working_threads() > 1) {
         refuse("GOAL cannot say a loop that threads share{}: set job.threads to 1", of_task);
       }
     }
@@ -54,19 +55,22 @@ class RankWriter {
 
   std::vector<int> add_operations(const Task& task, int step) {
     const Graph& graph = setup_.graph;
-    if (!task.runs_in(step) || task.op == Op::wait) return {add("calc 0")};
-    if (task.op == Op::compute) {
-      const double seconds = task.cost.work + task.cost.flops / (setup_.platform.node.core_speed * graph.efficiency);
+    if (!task.runs_in(step) || task.is<Wait>()) return {add("calc 0")};
+    if (const auto* loop = task.if_is<Compute>()) {
+      const double seconds = loop->cost.seconds_at(setup_.flop_rate());
       return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};
     }
-    if (task.op != Op::exchange)
-      return {add_message(task.op == Op::send, task.bytes, task.peer, task.tag, task.thread)};
+    if (const auto* send = task.if_is<Send>())
+      return {add_message(true, send->bytes, send->to, send->tag, task.thread)};
+    if (const auto* receive = task.if_is<Receive>())
+      return {add_message(false, receive->bytes, receive->from, receive->tag, task.thread)};
+    const auto& exchange = task.as<Exchange>();
     const int tag =
-        free_tag_ + exchange_tags_.try_emplace({task.axis, task.shift}, exchange_tags_.size()).first->second;
+        free_tag_ + exchange_tags_.try_emplace({exchange.axis, exchange.shift}, exchange_tags_.size()).first->second;
     std::vector<int> labels;
     for (const bool is_send : {false, true}) {
-      const int peer = graph.ranks.neighbour(rank_, task.axis, is_send ? task.shift : -task.shift, task.periodic);
-      if (peer != none && peer != rank_) labels.push_back(add_message(is_send, task.bytes, peer, tag));
+      const int peer = is_send ? exchange.destination(graph.ranks, rank_) : exchange.source(graph.ranks, rank_);
+      if (peer != none && peer != rank_) labels.push_back(add_message(is_send, exchange.bytes, peer, tag));
     }
     return labels.empty() ? std::vector{add("calc 0")} : labels;
   }
@@ -83,7 +87,7 @@ class RankWriter {
     // A wait is a calc that requires what it waits for. What follows its start cannot hang on that same calc.
     std::vector<std::vector<int>> starts = labels;
     for (std::size_t index = 0; index < program_.size(); ++index) {
-      if (program_[index].op != Op::wait) continue;
+      if (!program_[index].is<Wait>()) continue;
       starts[index] = {add("calc 0")};
       require(labels[index], "requires", starts[index]);
     }
@@ -97,7 +101,7 @@ class RankWriter {
         is_required[before] = is_required[before] || needs_end;
       }
       for (const int before : task.after_start) require(starts[index], "irequires", starts[before]);
-      for (const int request : task.waits_for) {
+      for (const int request : task.waits_for()) {
         require(labels[index], "requires", labels[request]);
         is_required[request] = true;
       }
@@ -128,11 +132,10 @@ std::string graph_goal(const Setup& setup) {
   check_sayable(setup);
   const Graph graph = expand_collectives(setup.graph, setup.platform, setup.placement);
   double operations = 0;
-  int free_tag = 0;
+  const int free_tag = first_free_tag(graph);
   for (const Program& program : graph.programs) {
     for (const Task& task : program) {
-      operations += (task.op == Op::exchange || task.op == Op::wait ? 2.0 : 1.0) * graph.steps;
-      free_tag = std::max(free_tag, task.tag + 1);
+      operations += (task.is<Exchange>() || task.is<Wait>() ? 2.0 : 1.0) * graph.steps;
     }
   }
   if (operations > limits::listed_operations) {

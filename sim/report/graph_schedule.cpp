@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include <nlohmann/json.hpp>
@@ -10,8 +11,6 @@ namespace {
 
 /// The shortest digits that read back as the same number.
 std::string exact(double value, const char* unit) { return fmt::format("{} {}", value, unit); }
-
-std::string coordinate_name(int axis) { return axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis); }
 
 /// A condition if the ranks fill a box of the grid, else their list.
 Json ranks_clause(const std::vector<int>& ranks, const Grid& grid) {
@@ -33,34 +32,50 @@ Json ranks_clause(const std::vector<int>& ranks, const Grid& grid) {
   return box == std::ssize(ranks) && ranks.size() > 4 ? Json(joined(terms, " && ")) : Json(ranks);
 }
 
-void add_compute_keys(Json& object, const Task& task) {
-  if (task.cost.work > 0 || task.cost.flops == 0) object["work"] = exact(task.cost.work, "s");
-  if (task.cost.flops > 0) object["flops"] = exact(task.cost.flops, "flop");
-  if (task.cost.memory_traffic > 0) object["memory_traffic"] = exact(task.cost.memory_traffic, "B");
-  if (task.counted_flops >= 0 && task.counted_flops != task.cost.flops)
-    object["counted_flops"] = exact(task.counted_flops, "flop");
-  if (task.lane != Lane::team) object["on"] = name_of(task.lane, lane_names);
-  if (task.chunks > 0) object["chunks"] = task.chunks;
-  if (!task.opens_region) object["new_region"] = false;
-  if (task.poll_every > 0) object["poll_every"] = exact(task.poll_every, "s");
-}
+/// The keys of each kind of action. A wait's name other tasks, so the writer of the whole schedule adds them.
+struct ActionKeys {
+  const Grid& ranks;
 
-void add_operation_keys(Json& object, const Task& task, const Grid& grid) {
-  if (task.op != Op::barrier) object["bytes"] = exact(task.bytes, "B");
-  if (task.mode != Mode::blocking) object["blocking"] = false;
-  if (task.op == Op::send || task.op == Op::recv)
-    object.update({{task.op == Op::send ? "to" : "from", task.peer}, {"tag", task.tag}});
-  if (task.op == Op::exchange) object.update({{"axis", task.axis}, {"shift", task.shift}});
-  if (task.op == Op::exchange && !task.periodic) object["periodic"] = false;
-  if (task.op == Op::write) object["store"] = name_of(task.store, store_names);
-  if (!is_collective(task.op)) return;
-  object["axes"] = Json::array();
-  for (int axis = 0; axis < grid.axes(); ++axis) {
-    if ((task.axes & axis_set(axis)) != 0) object["axes"].push_back(axis);
+  Json operator()(const Compute& loop) const {
+    const Cost& cost = loop.cost;
+    Json keys = Json::object();
+    if (cost.work > 0 || cost.flops == 0) keys["work"] = exact(cost.work, "s");
+    if (cost.flops > 0) keys["flops"] = exact(cost.flops, "flop");
+    if (cost.memory_traffic > 0) keys["memory_traffic"] = exact(cost.memory_traffic, "B");
+    if (loop.useful_flops() != cost.flops) keys["counted_flops"] = exact(loop.useful_flops(), "flop");
+    if (loop.lane != Lane::team) keys["on"] = name_of(loop.lane, lane_names);
+    if (loop.chunks > 0) keys["chunks"] = loop.chunks;
+    if (!loop.opens_region) keys["new_region"] = false;
+    if (loop.poll_every > 0) keys["poll_every"] = exact(loop.poll_every, "s");
+    return keys;
   }
-  object["algorithm"] = name_of(task.algorithm, algorithms_of(task.op));
-  if (task.measured_time >= 0) object["measured_time"] = exact(task.measured_time, "s");
-}
+  Json operator()(const Send& send) const {
+    return {{"bytes", exact(send.bytes, "B")}, {"to", send.to}, {"tag", send.tag}};
+  }
+  Json operator()(const Receive& receive) const {
+    return {{"bytes", exact(receive.bytes, "B")}, {"from", receive.from}, {"tag", receive.tag}};
+  }
+  Json operator()(const Exchange& exchange) const {
+    Json keys{{"bytes", exact(exchange.bytes, "B")}, {"axis", exchange.axis}, {"shift", exchange.shift}};
+    if (!exchange.periodic) keys["periodic"] = false;
+    return keys;
+  }
+  Json operator()(const Wait& /*wait*/) const { return Json::object(); }
+  Json operator()(const Write& write) const {
+    return {{"bytes", exact(write.bytes, "B")}, {"store", name_of(write.store, store_names)}};
+  }
+  Json operator()(const Collective& collective) const {
+    Json keys;
+    if (collective.op != CollectiveOp::barrier) keys["bytes"] = exact(collective.bytes, "B");
+    keys["axes"] = Json::array();
+    for (int axis = 0; axis < ranks.axes(); ++axis) {
+      if ((collective.axes & axis_set(axis)) != 0) keys["axes"].push_back(axis);
+    }
+    keys["algorithm"] = name_of(collective.algorithm, algorithms_of(collective.op));
+    if (collective.measured_time) keys["measured_time"] = exact(*collective.measured_time, "s");
+    return keys;
+  }
+};
 
 /// Tasks are written in the order of their names, which so keep their numbers, and with them their noise.
 class ScheduleWriter {
@@ -90,11 +105,13 @@ class ScheduleWriter {
   }
 
   /// Over all programs that hold the task: a rank ignores the names that it does not run.
-  Json ids_in(int name, std::vector<int> Task::*list) const {
+  template <class List>
+  Json ids_in(int name, List list) const {
     std::map<int, std::string> ids;
     for (const auto& [program, position] : homes_[name]) {
       const Program& tasks = graph_.programs[program];
-      for (const int other : tasks[position].*list) ids.emplace(tasks[other].name, id_of(tasks[other].name));
+      for (const int other : std::invoke(list, tasks[position]))
+        ids.emplace(tasks[other].name, id_of(tasks[other].name));
     }
     Json result = Json::array();
     for (const auto& entry : ids) result.push_back(entry.second);
@@ -104,9 +121,9 @@ class ScheduleWriter {
   bool follows_previous(int name) const {
     return std::all_of(homes_[name].begin(), homes_[name].end(), [&](const auto& home) {
       const Task& task = graph_.programs[home.first][home.second];
+      const std::span<const int> awaited = task.waits_for();
       const auto is_implied = [&](int other) {
-        return other == home.second - 1 ||
-               std::find(task.waits_for.begin(), task.waits_for.end(), other) != task.waits_for.end();
+        return other == home.second - 1 || std::find(awaited.begin(), awaited.end(), other) != awaited.end();
       };
       return std::all_of(task.after.begin(), task.after.end(), is_implied) &&
              (home.second == 0 || std::find(task.after.begin(), task.after.end(), home.second - 1) != task.after.end());
@@ -126,14 +143,10 @@ class ScheduleWriter {
 
   Json task_object(int name) {
     const Task& task = graph_.programs[homes_[name].front().first][homes_[name].front().second];
-    Json object{{"id", id_of(name)}, {"stage", graph_.stages[task.stage]}, {"op", name_of(task.op, op_names)}};
-    if (task.op == Op::compute) {
-      add_compute_keys(object, task);
-    } else if (task.op == Op::wait) {
-      object["for"] = ids_in(name, &Task::waits_for);
-    } else {
-      add_operation_keys(object, task, graph_.ranks);
-    }
+    Json object{{"id", id_of(name)}, {"stage", graph_.stages[task.stage]}, {"op", op_name(task.action)}};
+    object.update(std::visit(ActionKeys{graph_.ranks}, task.action));
+    if (task.is<Wait>()) object["for"] = ids_in(name, &Task::waits_for);
+    if (task.mode != Mode::blocking) object["blocking"] = false;
     if (task.every > 1) object.update({{"every", task.every}, {"phase", task.phase}});
     if (!follows_previous(name)) object["after"] = ids_in(name, &Task::after);
     if (homes_[name].size() < graph_.programs.size()) object["only"] = only(name);

@@ -19,8 +19,8 @@ double count_flops(const Graph& graph) {
   double flops = 0;
   for (std::size_t program = 0; program < ranks.size(); ++program) {
     for (const Task& task : graph.programs[program]) {
-      flops += (task.counted_flops < 0 ? task.cost.flops : task.counted_flops) * task.runs_within(graph.steps) *
-               ranks[program];
+      if (const auto* loop = task.if_is<Compute>())
+        flops += loop->useful_flops() * task.runs_within(graph.steps) * ranks[program];
     }
   }
   return flops;
@@ -28,13 +28,11 @@ double count_flops(const Graph& graph) {
 
 std::vector<std::set<std::string>> algorithms_by_stage(const Setup& setup) {
   std::vector<std::set<std::string>> names(setup.graph.stages.size());
-  for (const Program& program : setup.graph.programs) {
-    for (const Task& task : program) {
-      if (!is_collective(task.op)) continue;
-      const Algorithm used = choose_algorithm(task, group_size(setup.graph.ranks, task.axes), setup.platform.mpi);
-      names[task.stage].insert(name_of(used, algorithms_of(task.op)));
-    }
-  }
+  for_each_action<Collective>(setup.graph, [&](const Collective& collective, const Task& task) {
+    const Algorithm used =
+        choose_algorithm(collective, group_size(setup.graph.ranks, collective.axes), setup.platform.mpi);
+    names[task.stage].insert(name_of(used, algorithms_of(collective.op)));
+  });
   return names;
 }
 
@@ -60,13 +58,12 @@ Json stage_rows(const Setup& setup, const Outcome& outcome) {
 Json notes(const Setup& setup, const Outcome& outcome) {
   bool has_traffic = false;
   bool writes = false;
-  for (const Program& program : setup.graph.programs) {
-    for (const Task& task : program) {
-      has_traffic =
-          has_traffic || (task.op == Op::write && task.store == Store::memory) || task.cost.memory_traffic > 0;
-      writes = writes || (task.op == Op::write && task.store == Store::file_system);
-    }
-  }
+  for_each_action<Compute>(setup.graph, [&](const Compute& loop, const Task&) {
+    has_traffic = has_traffic || loop.cost.memory_traffic > 0;
+  });
+  for_each_action<Write>(setup.graph, [&](const Write& write, const Task&) {
+    (write.store == Store::memory ? has_traffic : writes) = true;
+  });
   const Platform& platform = setup.platform;
   Json list = Json::array();
   if (has_traffic && platform.node.memory_bandwidth == unlimited) {

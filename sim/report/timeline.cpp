@@ -15,11 +15,11 @@ namespace {
 std::vector<int> receivers(const Setup& setup, const Transfer& transfer, const std::vector<int>& traced) {
   const Task& task = *transfer.task;
   const Grid& ranks = setup.graph.ranks;
-  if (task.op == Op::send) return {task.peer};
-  if (task.op == Op::exchange) return {ranks.neighbour(transfer.rank, task.axis, task.shift, task.periodic)};
+  if (task.sends()) return {task.destination(ranks, transfer.rank)};
   std::vector<int> members;
   for (const int rank : traced) {
-    if (rank != transfer.rank && in_one_group(ranks, task.axes, rank, transfer.rank)) members.push_back(rank);
+    if (rank != transfer.rank && in_one_group(ranks, task.as<Collective>().axes, rank, transfer.rank))
+      members.push_back(rank);
   }
   return members;
 }
@@ -55,7 +55,7 @@ Json make_timeline(const Setup& setup, const Outcome& outcome) {
                                  {"threads", span.threads},
                                  {"stage", graph.stages[span.task->stage]},
                                  {"name", graph.names[span.task->name]},
-                                 {"op", name_of(span.task->op, op_names)},
+                                 {"op", op_name(span.task->action)},
                                  {"start_s", span.start},
                                  {"end_s", span.end}});
     end = std::max(end, span.end);

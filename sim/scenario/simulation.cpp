@@ -130,10 +130,12 @@ void check_measured_costs(const Scenario& scenario, const Json& runs) {
 
 std::vector<int> default_traced_ranks(const Graph& graph) {
   for (const Task& task : graph.program(0)) {
-    int peer = task.op == Op::send || task.op == Op::recv ? task.peer : none;
-    if (task.op == Op::exchange) peer = graph.ranks.neighbour(0, task.axis, task.shift, task.periodic);
-    if (is_collective(task.op) && group_size(graph.ranks, task.axes) > 1)
-      peer = Groups(graph.ranks, task.axes).members(0)[1];
+    int peer = task.sends() ? task.destination(graph.ranks, 0) : none;
+    if (const auto* receive = task.if_is<Receive>()) peer = receive->from;
+    if (const auto* collective = task.if_is<Collective>()) {
+      const std::vector<int> members = Groups(graph.ranks, collective->axes).members(0);
+      if (members.size() > 1) peer = members[1];
+    }
     if (peer > 0) return {0, peer};
   }
   return {0};

@@ -16,10 +16,6 @@ constexpr double most_path_tasks = 5e7;
 /// As good as no limit, and still finite.
 constexpr double boundless = 1e12;
 
-void for_each_task(Simulation& simulation, const std::function<void(Task&)>& change) {
-  for (Program& program : simulation.schedule.graph.programs) std::for_each(program.begin(), program.end(), change);
-}
-
 void scale_bandwidth(Simulation& simulation, double factor) {
   NetworkSpec& network = simulation.platform.network;
   for (double* rate : {&network.link_bandwidth, &network.injection_bandwidth, &network.global_bandwidth})
@@ -40,7 +36,7 @@ void scale_latency(Simulation& simulation, double factor) {
 
 void double_core_speed(Simulation& simulation) {
   simulation.platform.node.core_speed *= 2;
-  for_each_task(simulation, [](Task& task) { task.cost.work /= 2; });
+  for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost.work /= 2; });
 }
 
 void make_communication_free(Simulation& simulation) {
@@ -48,16 +44,21 @@ void make_communication_free(Simulation& simulation) {
   scale_latency(simulation, 0);
   simulation.platform.mpi.node_bandwidth = unlimited;
   simulation.platform.mpi.memory_traffic = 0;
-  for_each_task(simulation, [](Task& task) {
-    task.measured_time = std::min(task.measured_time, 0.0);
-    if (task.op != Op::recv) task.bytes = 0;
+  Graph& graph = simulation.schedule.graph;
+  const auto empty = [](auto& action, Task&) { action.bytes = 0; };
+  for_each_action<Send>(graph, empty);
+  for_each_action<Exchange>(graph, empty);
+  for_each_action<Write>(graph, empty);
+  for_each_action<Collective>(graph, [](Collective& collective, Task&) {
+    collective.bytes = 0;
+    if (collective.measured_time) collective.measured_time = 0;
   });
 }
 
 void make_compute_free(Simulation& simulation) {
   simulation.platform.node.fork_join = 0;
   simulation.job.noise = {};
-  for_each_task(simulation, [](Task& task) { task.cost = {}; });
+  for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost = {}; });
 }
 
 void shorten_for_path(Simulation& simulation) {
@@ -128,9 +129,11 @@ Json explain(const Scenario& scenario, const Runner& runner) {
                                 {"cores twice as fast", double_core_speed}};
   bool uses_memory = simulation.platform.mpi.memory_traffic > 0;
   bool has_measured_times = false;
-  for_each_task(simulation, [&](const Task& task) {
-    uses_memory = uses_memory || task.cost.memory_traffic > 0;
-    has_measured_times = has_measured_times || task.measured_time >= 0;
+  const Graph& graph = simulation.schedule.graph;
+  for_each_action<Compute>(
+      graph, [&](const Compute& loop, const Task&) { uses_memory = uses_memory || loop.cost.memory_traffic > 0; });
+  for_each_action<Collective>(graph, [&](const Collective& collective, const Task&) {
+    has_measured_times = has_measured_times || collective.measured_time;
   });
   if (uses_memory)
     variants.push_back(

@@ -7,25 +7,25 @@ namespace overlapsim {
 void Writes::start(const Call& call) {
   const int id = calls_.take();
   calls_[id] = call;
-  const bool is_to_disk = context_.task(call).store == Store::file_system;
+  const bool is_to_disk = context_.action<Write>(call).store == Store::file_system;
   context_.kernel.start_timer(is_to_disk ? context_.setup.platform.storage.latency : 0, token(Signal::write_moves, id));
 }
 
 void Writes::move(int id) {
-  const Task& task = context_.task(calls_[id]);
+  const auto& write = context_.action<Write>(calls_[id]);
   const int node = context_.node(calls_[id].twin);
   std::vector<Use> uses;
-  if (task.store == Store::memory) {
+  if (write.store == Store::memory) {
     uses = {{resources_.of_node(NodePart::memory, node), 1}};
   } else {
     uses = {{resources_.of_node(NodePart::storage_link, node), 1},
             {resources_.of_file_system(), context_.folding.copies()}};
   }
   std::erase_if(uses, [](const Use& use) { return use.resource == none; });
-  if (uses.empty() || task.bytes == 0) {
+  if (uses.empty() || write.bytes == 0) {
     end(id);
   } else {
-    context_.kernel.start_flow(uses, task.bytes, unlimited, token(Signal::write_ends, id));
+    context_.kernel.start_flow(uses, write.bytes, unlimited, token(Signal::write_ends, id));
   }
 }
 

@@ -17,8 +17,8 @@ Collectives::Collectives(Context& context, Network& network, Gates& gates)
 
 void Collectives::check_match(const Call& one, const Call& other) const {
   const auto signature = [&](const Call& call) {
-    const Task& task = context_.task(call);
-    return std::tuple(task.op, task.algorithm, task.bytes, task.measured_time, call.step);
+    const auto& collective = context_.action<Collective>(call);
+    return std::tuple(collective.op, collective.algorithm, collective.bytes, collective.measured_time, call.step);
   };
   if (signature(one) == signature(other)) return;
   const auto name = [&](const Call& call) { return printable(context_.setup.graph.names[context_.task(call).name]); };
@@ -53,13 +53,13 @@ void Collectives::arrive(const Call& call) {
 
 void Collectives::begin(int id) {
   Meeting& meeting = meetings_[id];
-  const Task& task = context_.task(meeting.last);
+  const auto& collective = context_.action<Collective>(meeting.last);
   GroupClasses& groups = groups_of(meeting.last);
-  meeting.algorithm = choose_algorithm(task, groups.group_size(), context_.setup.platform.mpi);
+  meeting.algorithm = choose_algorithm(collective, groups.group_size(), context_.setup.platform.mpi);
   meeting.grid = &groups.grid(meeting.group, meeting.algorithm);
-  meeting.rounds = count_rounds(task.op, meeting.algorithm, *meeting.grid);
+  meeting.rounds = count_rounds(collective.op, meeting.algorithm, *meeting.grid);
   meeting.round = 0;
-  if (task.measured_time >= 0) {
+  if (collective.measured_time) {
     for (; meeting.round < meeting.rounds; ++meeting.round) load_round(meeting);
     meeting.round = 0;
     meeting.rounds = 1;
@@ -82,27 +82,27 @@ void Collectives::go_on(int id) {
 }
 
 Round Collectives::load_round(Meeting& meeting) {
-  const Task& task = context_.task(meeting.last);
-  const Round round = round_of(task.op, meeting.algorithm, *meeting.grid, task.bytes, meeting.round);
+  const auto& collective = context_.action<Collective>(meeting.last);
+  const Round round = round_of(collective.op, meeting.algorithm, *meeting.grid, collective.bytes, meeting.round);
   meeting.load = groups_of(meeting.last).load(meeting.group, meeting.algorithm, round.pattern);
-  network_.count(meeting.load->footprint, round.bytes, task.stage);
+  network_.count(meeting.load->footprint, round.bytes, context_.task(meeting.last).stage);
   return round;
 }
 
 void Collectives::start_round(int id, int cause) {
   Meeting& meeting = meetings_[id];
-  const Task& task = context_.task(meeting.last);
+  const auto& collective = context_.action<Collective>(meeting.last);
   meeting.last.cause = cause;
   meeting.round_start = context_.now();
   meeting.bytes = 0;
-  double delay = task.measured_time;
-  if (task.measured_time < 0) {
+  double delay = collective.measured_time.value_or(0);
+  if (!collective.measured_time) {
     const MpiSpec& mpi = context_.setup.platform.mpi;
     const Round round = load_round(meeting);
     meeting.bytes = round.bytes;
     delay = mpi.overhead * (round.pattern.kind == Pattern::Kind::all_pairs ? meeting.grid->size() - 1 : 1) +
             network_.latency(meeting.load->footprint, round.bytes);
-    if (meeting.round == 0) delay += mpi.latency_of(name_of(task.op, op_names));
+    if (meeting.round == 0) delay += mpi.latency_of(name_of(collective.op, collective_op_names));
   }
   context_.kernel.start_timer(delay, token(meeting.bytes > 0 ? Signal::round_moves : Signal::round_ends, id));
 }

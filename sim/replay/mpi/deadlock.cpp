@@ -10,11 +10,13 @@ namespace {
 constexpr std::size_t most_shown = 6;
 
 std::string operation_text(const Task& task) {
-  const std::string op = name_of(task.op, op_names);
-  const std::string peer = task.peer == none ? "any rank" : fmt::format("rank {}", task.peer);
-  const std::string tag = task.tag > 0 ? fmt::format(", tag {}", task.tag) : "";
-  if (task.op == Op::send) return fmt::format("send to {}{}", peer, tag);
-  return task.op == Op::recv ? fmt::format("recv from {}{}", peer, tag) : op;
+  const auto message = [](const char* verb, int peer, int tag) {
+    return verb + (peer == none ? "any rank" : fmt::format("rank {}", peer)) +
+           (tag > 0 ? fmt::format(", tag {}", tag) : "");
+  };
+  if (const auto* send = task.if_is<Send>()) return message("send to ", send->to, send->tag);
+  if (const auto* receive = task.if_is<Receive>()) return message("recv from ", receive->from, receive->tag);
+  return op_name(task.action);
 }
 
 /// A line for each of the first few tasks, with its first few ranks.

@@ -18,20 +18,15 @@ Messages::Messages(Context& context, Network& network, Gates& gates)
   if (channels <= few_channels) by_channel_.resize(channels * context.folding.size());
 }
 
-int Messages::destination(const Call& call) const {
-  const Task& task = context_.task(call);
-  if (task.op == Op::send) return task.peer;
-  return context_.setup.graph.ranks.neighbour(context_.folding.rank(call.twin), task.axis, task.shift, task.periodic);
+bool Messages::fits(const Call& send, const Call& receive) const {
+  const auto* wanted = context_.task(receive).if_is<Receive>();
+  return wanted == nullptr || ((wanted->from == none || wanted->from == context_.folding.rank(send.twin)) &&
+                               (wanted->tag == none || wanted->tag == context_.action<Send>(send).tag));
 }
 
 int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
   for (int id = queue.first, before = none; id != none; before = id, id = messages_[id].next) {
-    const Call& send = is_send ? call : messages_[id].send;
-    const Task& receive = context_.task(is_send ? messages_[id].receive : call);
-    if (receive.op == Op::recv && ((receive.peer != none && receive.peer != send.twin) ||
-                                   (receive.tag != none && receive.tag != context_.task(send).tag))) {
-      continue;
-    }
+    if (!(is_send ? fits(call, messages_[id].receive) : fits(messages_[id].send, call))) continue;
     (before == none ? queue.first : messages_[before].next) = messages_[id].next;
     if (queue.last == id) queue.last = before;
     return id;
@@ -39,19 +34,20 @@ int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
   return none;
 }
 
-int Messages::meet(const Call& call, bool is_send, int receiver, int source) {
+Messages::Address Messages::address_of(const Call& call, int receiver) const {
+  const Plan::Entry& entry = context_.plan.entries[call.task];
+  if (entry.channel != none) return {receiver, none, entry.channel};
+  const int program = context_.setup.graph.program_index(context_.folding.rank(receiver));
+  if (context_.plan.programs[program].has_wildcards) return {receiver, none, none};
+  if (const auto* send = entry.task->if_is<Send>()) return {receiver, context_.folding.rank(call.twin), send->tag};
+  return {receiver, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
+}
+
+int Messages::meet(const Call& call, bool is_send, int receiver) {
   const Plan& plan = context_.plan;
   const int channel = plan.entries[call.task].channel;
-  auto entry = by_address_.end();
-  if (channel == none || by_channel_.empty()) {
-    Address address{receiver, source, plan.task(call.task).tag};
-    if (channel != none) {
-      address = {receiver, none, channel};
-    } else if (plan.programs[context_.setup.graph.program_index(receiver)].has_wildcards) {
-      address = {receiver, none, none};
-    }
-    entry = by_address_.try_emplace(address).first;
-  }
+  const auto entry = channel == none || by_channel_.empty() ? by_address_.try_emplace(address_of(call, receiver)).first
+                                                            : by_address_.end();
   Mailbox& box = entry != by_address_.end()
                      ? entry->second
                      : by_channel_[static_cast<std::size_t>(receiver) * plan.exchange_channels + channel];
@@ -74,16 +70,16 @@ int Messages::meet(const Call& call, bool is_send, int receiver, int source) {
 void Messages::post_send(const Call& call, int destination) {
   const Task& task = context_.task(call);
   const bool is_to_self = destination == context_.folding.rank(call.twin);
-  if (destination == none || (is_to_self && task.op == Op::exchange)) {
+  if (destination == none || (is_to_self && task.is<Exchange>())) {
     context_.complete(call, call.cause);
     return;
   }
-  const int id = meet(call, true, context_.folding.twin(destination), call.twin);
+  const int id = meet(call, true, context_.folding.twin(destination));
   Message& message = messages_[id];
   message.send = call;
   message.send_mark = gates_.on_post(call.twin);
   message.to_node = context_.setup.node_of(destination);
-  message.is_eager = is_to_self || task.bytes <= context_.setup.platform.mpi.eager_limit;
+  message.is_eager = is_to_self || task.sent_bytes() <= context_.setup.platform.mpi.eager_limit;
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
@@ -91,16 +87,15 @@ void Messages::post_send(const Call& call, int destination) {
 }
 
 void Messages::post_receive(const Call& call) {
-  const Task& task = context_.task(call);
-  if (task.op == Op::exchange) {
+  if (const auto* exchange = context_.task(call).if_is<Exchange>()) {
     const int rank = context_.folding.rank(call.twin);
-    const int source = context_.setup.graph.ranks.neighbour(rank, task.axis, -task.shift, task.periodic);
+    const int source = exchange->source(context_.setup.graph.ranks, rank);
     if (source == none || source == rank) {
       context_.complete(call, call.cause);
       return;
     }
   }
-  const int id = meet(call, false, call.twin, task.peer);
+  const int id = meet(call, false, call.twin);
   Message& message = messages_[id];
   message.receive = call;
   message.receive_mark = gates_.on_post(call.twin);
@@ -111,12 +106,12 @@ void Messages::on_match(int id, int cause) {
   const Message& message = messages_[id];
   const Task& send = context_.task(message.send);
   const Task& receive = context_.task(message.receive);
-  if (receive.op == Op::recv && receive.bytes < send.bytes) {
+  if (receive.is<Receive>() && receive.as<Receive>().bytes < send.sent_bytes()) {
     const std::vector<std::string>& names = context_.setup.graph.names;
     refuse(
         R"(task "{}" on rank {} has room for {:.0f} B, but "{}" on rank {} sends it {:.0f} B: give both the same bytes)",
-        printable(names[receive.name]), message.receive.twin, receive.bytes, printable(names[send.name]),
-        message.send.twin, send.bytes);
+        printable(names[receive.name]), context_.folding.rank(message.receive.twin), receive.as<Receive>().bytes,
+        printable(names[send.name]), context_.folding.rank(message.send.twin), send.sent_bytes());
   }
   if (message.has_arrived) {
     context_.complete(message.receive, cause);
@@ -137,23 +132,23 @@ void Messages::leave(int id, int cause) {
   message.left_at = context_.now();
   message.footprint.clear();
   network_.add_message(message.footprint, context_.node(message.send.twin), message.to_node);
-  network_.count(message.footprint, task.bytes, task.stage);
-  context_.kernel.start_timer(network_.latency(message.footprint, task.bytes),
-                              token(task.bytes > 0 ? Signal::message_moves : Signal::message_arrives, id));
+  network_.count(message.footprint, task.sent_bytes(), task.stage);
+  context_.kernel.start_timer(network_.latency(message.footprint, task.sent_bytes()),
+                              token(task.sent_bytes() > 0 ? Signal::message_moves : Signal::message_arrives, id));
 }
 
 void Messages::move(int id) {
   const Message& message = messages_[id];
   network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, 1);
-  network_.start_flow(message.footprint, context_.task(message.send).bytes, token(Signal::message_arrives, id));
+  network_.start_flow(message.footprint, context_.task(message.send).sent_bytes(), token(Signal::message_arrives, id));
 }
 
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
   const Task& task = context_.task(message.send);
-  if (task.bytes > 0) network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, -1);
+  if (task.sent_bytes() > 0) network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, -1);
   if (context_.traces(message.send)) {
-    context_.recorder.add_transfer({message.send.twin, &task, task.bytes, message.left_at, context_.now()});
+    context_.recorder.add_transfer({message.send.twin, &task, task.sent_bytes(), message.left_at, context_.now()});
   }
   const int event = context_.note_event(message.send);
   message.has_arrived = true;

@@ -16,9 +16,6 @@ class Messages {
  public:
   Messages(Context& context, Network& network, Gates& gates);
 
-  /// The rank that a send or an exchange sends to; `none` at a wall.
-  int destination(const Call& call) const;
-
   void post_send(const Call& call, int destination);
   void post_receive(const Call& call);
 
@@ -55,7 +52,9 @@ class Messages {
   using Address = std::array<int, 3>;  ///< Receiver, source, tag.
 
   /// Takes the first partner out of the mailbox, or leaves a new message there.
-  int meet(const Call& call, bool is_send, int receiver, int source);
+  int meet(const Call& call, bool is_send, int receiver);
+  Address address_of(const Call& call, int receiver) const;
+  bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);
   void on_match(int id, int cause);
 

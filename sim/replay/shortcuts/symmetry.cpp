@@ -46,10 +46,13 @@ class SymmetryFinder {
     for (const Program& program : setup.graph.programs) {
       auto& exchanges = exchanges_.emplace_back();
       for (const Task& task : program) {
-        if (task.op == Op::exchange) exchanges.emplace(task.axis, task.shift, task.periodic);
-        if (!is_collective(task.op)) continue;
-        const AxisSet axes = split_axes(setup.graph.ranks, task.axes);
-        collectives.emplace(axes, choose_algorithm(task, group_size(setup.graph.ranks, axes), setup.platform.mpi));
+        if (const auto* exchange = task.if_is<Exchange>())
+          exchanges.emplace(exchange->axis, exchange->shift, exchange->periodic);
+        const auto* collective = task.if_is<Collective>();
+        if (collective == nullptr) continue;
+        const AxisSet axes = split_axes(setup.graph.ranks, collective->axes);
+        collectives.emplace(axes,
+                            choose_algorithm(*collective, group_size(setup.graph.ranks, axes), setup.platform.mpi));
       }
     }
     for (const auto& [axes, algorithm] : collectives) standings_.push_back(find_standing(axes, algorithm, setup));
@@ -138,7 +141,7 @@ class SymmetryFinder {
 
 bool names_ranks(const Program& program) {
   return std::any_of(program.begin(), program.end(),
-                     [](const Task& task) { return task.op == Op::send || task.op == Op::recv; });
+                     [](const Task& task) { return task.is<Send>() || task.is<Receive>(); });
 }
 
 }  // namespace

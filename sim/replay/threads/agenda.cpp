@@ -28,8 +28,8 @@ void Agenda::release(int twin, std::span<const int> tasks) {
     const Task& task = *entry.task;
     if (!task.runs_in(step_of_[twin])) {
       skipped_.push_back(id);
-    } else if (task.op == Op::compute && task.lane != Lane::master) {
-      (task.lane == Lane::team ? for_team(twin) : for_workers(twin)).push(id);
+    } else if (task.is_shared_loop()) {
+      (task.as<Compute>().lane == Lane::team ? for_team(twin) : for_workers(twin)).push(id);
     } else {
       (task.thread == none ? for_no_thread(twin) : for_seat(twin, task.thread)).push(id);
     }

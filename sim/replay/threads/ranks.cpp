@@ -32,8 +32,8 @@ void Ranks::on_complete(const Call& call) {
     state.cause = call.cause;
     agenda_.on_end(twin, id);
   };
-  if (task.op == Op::compute) {
-    if (task.lane == Lane::master) {
+  if (task.is<Compute>()) {
+    if (!task.is_shared_loop()) {
       seat(twin, task.thread) = {};
     } else {
       // Its run is given back already, but not yet reused.
@@ -50,7 +50,7 @@ void Ranks::on_complete(const Call& call) {
     agenda_.on_part(twin, call.task);
     if (task.mode == Mode::detached) end(call.task);
     const int held = seat(twin, 0).task;
-    if (held == none || context_.plan.task(held).op != Op::wait || !agenda_.is_wait_over(twin, held)) return;
+    if (held == none || !context_.plan.task(held).is<Wait>() || !agenda_.is_wait_over(twin, held)) return;
     vacate(twin, context_.plan.task(held));
     end(held);
   }
@@ -85,16 +85,16 @@ void Ranks::start(const Call& call) {
   const Task& task = context_.task(call);
   Seat& own = seat(call.twin, task.thread);
   own = {.task = call.task, .parts_left = parts_of(task), .since = context_.now()};
-  if (task.op == Op::compute) {
+  if (task.is<Compute>()) {
     own.run = open_run(call.twin, call.task);
     services_.runs.set_threads(own.run, task.thread, 1);
     return;
   }
-  if (task.mode == Mode::blocking && task.op != Op::write) {
+  if (task.mode == Mode::blocking && !task.is<Write>()) {
     services_.gates.on_call(call.twin, call.cause);
     services_.gates.set_inside(call.twin, true);
   }
-  if (task.op != Op::wait) {
+  if (!task.is<Wait>()) {
     start_operation(call);
     return;
   }
@@ -105,10 +105,12 @@ void Ranks::start(const Call& call) {
 void Ranks::start_operation(const Call& call) {
   const Task& task = context_.task(call);
   if (task.mode != Mode::blocking) states_[call.twin].requests += parts_of(task);
-  if (task.op == Op::recv || task.op == Op::exchange) services_.messages.post_receive(call);
-  const int destination = task.op == Op::send || task.op == Op::exchange ? services_.messages.destination(call) : none;
-  const bool sends = destination != none && destination != context_.folding.rank(call.twin);
-  const double delay = sends ? task.lead_time + context_.setup.platform.mpi.overhead : 0;
+  if (task.receives()) services_.messages.post_receive(call);
+  const int rank = context_.folding.rank(call.twin);
+  const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
+  const bool sends = destination != none && destination != rank;
+  const double lead_time = task.is<Send>() ? task.as<Send>().lead_time : 0;
+  const double delay = sends ? lead_time + context_.setup.platform.mpi.overhead : 0;
   if (delay == 0) {
     post(call, destination);
     return;
@@ -128,9 +130,9 @@ void Ranks::on_send_posted(int id) {
 
 void Ranks::post(const Call& call, int destination) {
   const Task& task = context_.task(call);
-  if (task.op == Op::send || task.op == Op::exchange) services_.messages.post_send(call, destination);
-  if (task.op == Op::write) services_.writes.start(call);
-  if (is_collective(task.op)) services_.collectives.arrive(call);
+  if (task.sends()) services_.messages.post_send(call, destination);
+  if (task.is<Write>()) services_.writes.start(call);
+  if (task.is<Collective>()) services_.collectives.arrive(call);
   agenda_.on_start(call.twin, call.task);
   if (task.mode != Mode::blocking && task.thread != none) vacate(call.twin, task);
   if (task.mode == Mode::request) agenda_.on_end(call.twin, call.task);
@@ -168,7 +170,7 @@ void Ranks::share_threads(int twin) {
   }
   const bool master_is_free = seat(twin, 0).task == none;
   const bool master_joins = master_is_free && state.side_run == none && state.workers_run != none &&
-                            context_.plan.task(runs.task(state.workers_run)).lane == Lane::team;
+                            context_.plan.task(runs.task(state.workers_run)).as<Compute>().lane == Lane::team;
   if (master_is_free && !master_joins && state.side_run == none && !team.empty()) {
     state.side_run = open_run(twin, team.pop());
   }

@@ -24,19 +24,18 @@ double turns_after_joining(int threads, double rest, double waiting) {
 
 int Runs::open(const Call& call) {
   const Setup& setup = context_.setup;
-  const Task& task = context_.task(call);
+  const auto& loop = context_.action<Compute>(call);
   const double factor = slowdown(context_, call);
   const int id = runs_.take();
   Run& run = runs_[id];
   run = {.call = call,
-         .seconds =
-             factor * (task.cost.work + task.cost.flops / (setup.platform.node.core_speed * setup.graph.efficiency)),
-         .bytes = setup.platform.node.memory_bandwidth == unlimited ? 0 : factor * task.cost.memory_traffic,
+         .seconds = factor * loop.cost.seconds_at(setup.flop_rate()),
+         .bytes = setup.platform.node.memory_bandwidth == unlimited ? 0 : factor * loop.cost.memory_traffic,
          .began = context_.now(),
-         .chunks_left = static_cast<double>(std::max(1, task.chunks)),
+         .chunks_left = static_cast<double>(std::max(1, loop.chunks)),
          .stretch = run.stretch,
          .life = run.life};
-  const bool forks = task.opens_region && task.lane != Lane::master && setup.working_threads() > 1;
+  const bool forks = loop.opens_region && loop.lane != Lane::master && setup.working_threads() > 1;
   run.delay = (forks ? setup.platform.node.fork_join : 0) + detour_time(context_, call, run.seconds);
   return id;
 }
@@ -65,7 +64,7 @@ int Runs::on_start(Token token) {
 
 void Runs::start_stretch(int id) {
   Run& run = runs_[id];
-  const int chunks = context_.task(run.call).chunks;
+  const int chunks = context_.action<Compute>(run.call).chunks;
   if (run.turns == 0) {
     run.turns = run.chunks_left / run.threads;
     if (chunks > 0)
@@ -92,7 +91,7 @@ void Runs::cut_stretch(Run& run, int next_threads) {
   const double passed =
       run.flow == none ? context_.now() - run.since : run.length - context_.kernel.cancel_flow(run.flow);
   const double done = run.length > 0 ? std::min(1.0, passed / run.length) : 1;
-  const bool has_whole_chunks = run.is_first_stretch && context_.task(run.call).chunks > 0;
+  const bool has_whole_chunks = run.is_first_stretch && context_.action<Compute>(run.call).chunks > 0;
   const double turns_done = done * std::exchange(run.turns, 0);
   const double booked = turns_done * std::exchange(run.busy, 0);
   run.flow = none;
@@ -130,7 +129,7 @@ void Runs::on_end(Token token) {
 
 void Runs::await_poll(int id) {
   Run& run = runs_[id];
-  const double interval = context_.task(run.call).poll_every;
+  const double interval = context_.action<Compute>(run.call).poll_every;
   if (interval == 0 || run.awaits_poll) return;
   run.awaits_poll = true;
   const double elapsed = context_.now() - run.began;
