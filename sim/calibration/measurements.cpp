@@ -141,9 +141,9 @@ class MeasurementReader {
                "(time_per_step_s, communication_s, stage.NAME_s), or call it note",
                printable(column.name));
       }
-      const auto is_twin = [&](const Column& other) { return same_name(other.name, column.name); };
+      const auto is_alike = [&](const Column& other) { return same_name(other.name, column.name); };
       if (!column.name.empty() && column.kind != Column::Kind::ignored &&
-          std::any_of(columns_.begin(), columns_.begin() + index, is_twin)) {
+          std::any_of(columns_.begin(), columns_.begin() + index, is_alike)) {
         refuse(R"(the column "{}" is there twice: keep one)", printable(column.name));
       }
     }

@@ -37,18 +37,18 @@ void Kernel::start_timer(double delay, Token token) { queue_.push(std::max(serve
 
 int Kernel::start_flow(std::span<const Use> uses, double amount, double bound, Token token) {
   const int flow = sharing_.add_flow(uses, bound);
-  if (flow == std::ssize(progress_)) progress_.emplace_back();
-  progress_[flow] = {.left = amount, .since = now_, .began = now_, .end = never, .alarm = never, .token = token};
+  if (flow == std::ssize(transits_)) transits_.emplace_back();
+  transits_[flow] = {.left = amount, .since = now_, .began = now_, .end = never, .alarm = never, .token = token};
   if (is_batching_) newcomers_.push_back(flow);
   return flow;
 }
 
 double Kernel::cancel_flow(int flow) {
-  Progress& progress = progress_[flow];
-  progress.alarm = -1;
+  Transit& transit = transits_[flow];
+  transit.alarm = -1;
   sharing_.remove_flow(flow);
-  if (is_batching_) batch_.add(now_, now_ - progress.began);
-  return std::max(0.0, progress.left - progress.rate * (now_ - progress.since));
+  if (is_batching_) batch_.add(now_, now_ - transit.began);
+  return std::max(0.0, transit.left - transit.rate * (now_ - transit.since));
 }
 
 void Kernel::run(Listener& listener) {
@@ -68,9 +68,9 @@ void Kernel::share_out() {
   if (is_batching_) {
     for (const int flow : sharing_.start_uncontended()) reschedule(flow, now_);
     for (const int flow : newcomers_) {
-      const Progress& progress = progress_[flow];
-      if (progress.rate > 0 || progress.alarm < 0) continue;
-      batch_.add(now_, progress.left / sharing_.even_share(flow));
+      const Transit& transit = transits_[flow];
+      if (transit.rate > 0 || transit.alarm < 0) continue;
+      batch_.add(now_, transit.left / sharing_.even_share(flow));
     }
     newcomers_.clear();
     if (!sharing_.is_balanced() && sharing_.flow_count() >= many_flows && batch_.changes > 0 && batch_.due() > horizon_)
@@ -89,36 +89,36 @@ void Kernel::solve_batch() {
 
 /// A flow that had no rate yet gets its new one from its start.
 void Kernel::reschedule(int flow, double from) {
-  Progress& progress = progress_[flow];
+  Transit& transit = transits_[flow];
   const double rate = sharing_.rate(flow);
-  if (rate == progress.rate) return;
-  from = progress.rate == 0 ? progress.since : std::max(from, progress.since);
-  progress.left = std::max(0.0, progress.left - progress.rate * (from - progress.since));
-  progress.since = from;
-  progress.rate = rate;
-  progress.end = rate > 0 ? std::max({served_, now_, from + progress.left / rate}) : never;
+  if (rate == transit.rate) return;
+  from = transit.rate == 0 ? transit.since : std::max(from, transit.since);
+  transit.left = std::max(0.0, transit.left - transit.rate * (from - transit.since));
+  transit.since = from;
+  transit.rate = rate;
+  transit.end = rate > 0 ? std::max({served_, now_, from + transit.left / rate}) : never;
   // A flow that slows down keeps its early alarm, and sets the next when that rings.
-  if (progress.end < progress.alarm) set_alarm(flow);
+  if (transit.end < transit.alarm) set_alarm(flow);
 }
 
 void Kernel::set_alarm(int flow) {
-  Progress& progress = progress_[flow];
-  progress.alarm = progress.end;
-  if (progress.end != never) queue_.push(progress.end, {flow, flow_alarm});
+  Transit& transit = transits_[flow];
+  transit.alarm = transit.end;
+  if (transit.end != never) queue_.push(transit.end, {flow, flow_alarm});
 }
 
 void Kernel::on_alarm(int flow, double date) {
-  Progress& progress = progress_[flow];
-  if (progress.alarm != date) return;
+  Transit& transit = transits_[flow];
+  if (transit.alarm != date) return;
   // A short flow must not slip through at a rate that the waiting changes would have cut.
-  if (batch_.changes > 0 && now_ - batch_.start > own_patience * (now_ - progress.began)) solve_batch();
-  if (progress.alarm != date) return;
-  if (progress.end > horizon_) {
+  if (batch_.changes > 0 && now_ - batch_.start > own_patience * (now_ - transit.began)) solve_batch();
+  if (transit.alarm != date) return;
+  if (transit.end > horizon_) {
     set_alarm(flow);
     return;
   }
   cancel_flow(flow);
-  listener_->on_end(progress.token);
+  listener_->on_end(transit.token);
 }
 
 void Kernel::advance_to(double now) {

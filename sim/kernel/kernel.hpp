@@ -50,7 +50,7 @@ class Kernel final : private Timeline {
   void run(Listener& listener);
 
  private:
-  struct Progress {
+  struct Transit {
     double left = 0;  ///< At `since`.
     double since = 0;
     double began = 0;
@@ -84,7 +84,7 @@ class Kernel final : private Timeline {
   Sharing sharing_;
   EventQueue<Token> queue_;
   std::vector<EventQueue<Token>::Event> due_;
-  std::vector<Progress> progress_;
+  std::vector<Transit> transits_;
   Listener* listener_ = nullptr;
   double now_ = 0;
   double horizon_ = 0;  ///< The last date that counts as now.

@@ -61,11 +61,11 @@ int Sharing::add_flow(std::span<const Use> uses, double bound) {
 
 void Sharing::remove_flow(int id) {
   Flow& flow = flows_[id];
-  for (const Seat& use : flow.uses) {
+  for (const Tie& use : flow.uses) {
     Resource& resource = resources_[use.resource];
     auto& users = resource.users;
     const User& moved = users[use.user] = users.back();
-    if (moved.flow != id) flows_[moved.flow].uses[moved.seat].user = use.user;
+    if (moved.flow != id) flows_[moved.flow].uses[moved.tie].user = use.user;
     users.pop_back();
     if (users.empty()) {
       resource.weight = resource.load = resource.top_rate = 0;
@@ -83,7 +83,7 @@ void Sharing::remove_flow(int id) {
 
 double Sharing::even_share(int id) const {
   double share = flows_[id].bound;
-  for (const Seat& use : flows_[id].uses) {
+  for (const Tie& use : flows_[id].uses) {
     const Resource& resource = resources_[use.resource];
     share = std::min(share, resource.capacity / resource.weight);
   }
@@ -122,13 +122,13 @@ std::span<const int> Sharing::rebalance(bool as_batch) {
 }
 
 bool Sharing::start_at_bound(Flow& flow) {
-  for (const Seat& use : flow.uses) {
+  for (const Tie& use : flow.uses) {
     const Resource& resource = resources_[use.resource];
     if (exceeds(resource.load + use.weight * flow.bound, resource.capacity)) return false;
   }
   flow.rate = flow.bound;
   flow.is_unsettled = false;
-  for (const Seat& use : flow.uses) {
+  for (const Tie& use : flow.uses) {
     Resource& resource = resources_[use.resource];
     resource.load += use.weight * flow.rate;
     if (resource.is_full()) recount(resource);
@@ -138,7 +138,7 @@ bool Sharing::start_at_bound(Flow& flow) {
 
 bool Sharing::is_settled(const Flow& flow) const {
   if (!exceeds(flow.bound, flow.rate)) return true;
-  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Seat& use) {
+  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Tie& use) {
     const Resource& resource = resources_[use.resource];
     return resource.is_full() && !exceeds(resource.top_rate, flow.rate);
   });
@@ -153,6 +153,8 @@ void Sharing::recount(Resource& resource) const {
   }
 }
 
+/// Solves the region, and grows it, until a solve leaves no flow unsettled: that test alone makes the rates exact.
+/// Growing by more than is needed, by whole components or by doubling, only saves solves.
 void Sharing::settle_around(std::span<const int> flows) {
   ++visit_;
   region_.clear();
@@ -172,7 +174,7 @@ void Sharing::settle_around(std::span<const int> flows) {
     if (solved > few_flows && solved * large_share > static_cast<std::size_t>(flows_.in_use())) enlist_component();
     if (tries < patient_tries) continue;
     for (std::size_t next = region_.size(); next-- > 0 && region_.size() < 2 * solved;) {
-      for (const Seat& use : flows_[region_[next]].uses) {
+      for (const Tie& use : flows_[region_[next]].uses) {
         if (!resources_[use.resource].is_full()) continue;
         for (const User& user : resources_[use.resource].users) enlist(user.flow);
       }
@@ -188,7 +190,7 @@ void Sharing::settle_around(std::span<const int> flows) {
 void Sharing::enlist_component() {
   const std::uint64_t walk = ++walks_;
   for (std::size_t next = 0; next < region_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    for (const Seat& use : flows_[region_[next]].uses) {
+    for (const Tie& use : flows_[region_[next]].uses) {
       Resource& resource = resources_[use.resource];
       if (std::exchange(resource.walk, walk) == walk) continue;
       for (const User& user : resource.users) enlist(user.flow);
@@ -204,7 +206,7 @@ void Sharing::enlist(int flow) {
 
 void Sharing::open_new_resources() {
   for (; opened_ < region_.size(); ++opened_) {
-    for (const Seat& use : flows_[region_[opened_]].uses) {
+    for (const Tie& use : flows_[region_[opened_]].uses) {
       Resource& resource = resources_[use.resource];
       if (resource.visit == visit_) continue;
       resource.visit = visit_;
@@ -232,7 +234,7 @@ void Sharing::enlist_rivals(const Resource& resource) {
 }
 
 void Sharing::enlist_faster_rivals(const Flow& flow) {
-  for (const Seat& use : flow.uses) {
+  for (const Tie& use : flow.uses) {
     const Resource& resource = resources_[use.resource];
     if (!resource.is_full()) continue;
     for (const User& user : resource.users) {
@@ -241,6 +243,7 @@ void Sharing::enlist_faster_rivals(const Flow& flow) {
   }
 }
 
+/// Each resource offers the region what the flows outside it leave over.
 void Sharing::solve_region() {
   effort_ += flow_effort * std::ssize(region_);
   problem_.bounds.clear();
@@ -275,6 +278,8 @@ void Sharing::solve_region() {
   solver_.solve(problem_, rates_);
   for (std::size_t place = 0; place < region_.size(); ++place) flows_[region_[place]].rate = rates_[place];
 
+  // A flow outside the region is settled by being the fastest on a full resource. It can have lost that only where
+  // the resource is no longer full, or has a faster user than before.
   watched_.clear();
   for (const int id : touched_) {
     Resource& resource = resources_[id];
@@ -308,6 +313,7 @@ void Sharing::add_constraints() {
   }
 }
 
+/// A flow that is still unsettled can gain only from those that are faster on one of its full resources.
 void Sharing::enlist_unsettled() {
   const std::size_t solved = region_.size();
   for (std::size_t place = 0; place < solved; ++place) {

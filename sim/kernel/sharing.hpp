@@ -17,6 +17,14 @@ namespace overlapsim {
 /// Rates are max-min fair exactly when each flow is settled: at its own bound, or the fastest on some full resource
 /// (Bertsekas and Gallager, Data Networks, 6.5.2). So a change is solved in a small region, with the flows around it
 /// held at their rates, and the region grows only while that leaves some flow unsettled.
+///
+/// Take a link A of 10 and a link B of 4. Flow f crosses A, g crosses both, and h crosses B. Then g and h fill B at 2
+/// each, and f fills A at 8. Now h ends:
+///   1. B is no longer full, and g is not the fastest on A, so g is unsettled. The region is {g}.
+///   2. With f held at 8, A has room for 2, so g stays at 2 and unsettled. The flows that are faster than g on a full
+///      resource of its own join the region, which becomes {g, f}.
+///   3. Now g gets 4, all that B has, and f the other 6 of A. Each is the fastest on a full link, so both are settled.
+/// No other flow was looked at, unless it had relied on a resource whose state this solve changed.
 class Sharing {
  public:
   int add_resource(double capacity);
@@ -49,12 +57,12 @@ class Sharing {
  private:
   struct User {
     int flow;
-    int seat;  ///< Among the flow's.
+    int tie;  ///< Among the flow's.
     double weight;
   };
 
-  /// A flow's place on a resource.
-  struct Seat {
+  /// Ties a flow to its place among a resource's users.
+  struct Tie {
     int resource;
     int user;
     double weight;
@@ -78,7 +86,7 @@ class Sharing {
     double rate = 0;
     int place = -1;  ///< In the region being solved.
     bool is_unsettled = false;
-    boost::container::small_vector<Seat, 1> uses;
+    boost::container::small_vector<Tie, 1> uses;
   };
 
   bool start_at_bound(Flow& flow);

@@ -12,7 +12,7 @@ namespace {
 
 // The least that each takes, in bytes, with what hangs on it.
 constexpr double rank_bytes = 300;
-constexpr double seat_bytes = 60;
+constexpr double thread_bytes = 60;
 constexpr double open_message_bytes = 400;
 
 /// The most messages of a rank that one wait covers.
@@ -48,10 +48,11 @@ void check_capacity(const Setup& setup, const Plan& plan, const Folding& folding
   double routed = 0;
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     const Program& program = setup.graph.programs[index];
-    const double twins = ranks[index] / folding.copies();
-    bytes += twins * (rank_bytes + seat_bytes * plan.seats + 1.0 * sizeof(int) * plan.programs[index].counters +
-                      open_message_bytes * open_messages(program));
-    routed += twins * routed_messages(program, setup);
+    const double simulated = ranks[index] / folding.copies();
+    bytes +=
+        simulated * (rank_bytes + thread_bytes * plan.pinned_threads +
+                     1.0 * sizeof(int) * plan.programs[index].counters + open_message_bytes * open_messages(program));
+    routed += simulated * routed_messages(program, setup);
   }
   if (bytes > memory_budget) {
     refuse(

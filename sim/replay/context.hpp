@@ -31,9 +31,9 @@ inline Token token(Signal signal, int subject, std::uint32_t version = 0) {
   return {subject, static_cast<std::uint32_t>(signal), version};
 }
 
-/// A task as one simulated rank runs it in one step.
+/// A task as one representative runs it in one step.
 struct Call {
-  int twin = none;
+  Representative who = Representative::nobody;
   int task = none;
   int step = 0;
   int cause = none;  ///< The recorder's event that set it off.
@@ -56,8 +56,8 @@ struct Context {
   const Kind& action(const Call& call) const {
     return task(call).as<Kind>();
   }
-  int node(int twin) const { return setup.node_of(folding.rank(twin)); }
-  bool traces(const Call& call) const { return recorder.traces(call.twin, call.step); }
+  int node(Representative who) const { return setup.node_of(folding.rank(who)); }
+  bool traces(const Call& call) const { return recorder.traces(call.who, call.step); }
 
   /// The event of `call` reaching a point now.
   int note_event(const Call& call) { return recorder.note_event(call.cause, task(call).stage, now()); }

@@ -25,14 +25,6 @@ void check_threads(const Task& task, const Setup& setup) {
 
 }  // namespace
 
-Lists::Lists(int keys, const std::vector<std::pair<int, int>>& pairs) : items_(pairs.size()) {
-  if (pairs.empty()) return;
-  starts_.resize(keys + 2);
-  for (const auto& [key, item] : pairs) ++starts_[key + 2];
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (const auto& [key, item] : pairs) items_[starts_[key + 1]++] = item;
-}
-
 Plan::Plan(const Setup& setup) {
   std::vector<std::pair<int, int>> root_pairs;
   std::vector<std::pair<int, int>> end_pairs;
@@ -67,15 +59,15 @@ Plan::Plan(const Setup& setup) {
       if (const auto* receive = task.if_is<Receive>()) {
         summary.has_wildcards = summary.has_wildcards || receive->from == none || receive->tag == none;
       }
-      seats = std::max(seats, task.thread + 1);
+      pinned_threads = std::max(pinned_threads, task.thread + 1);
       has_threadless = has_threadless || task.thread == none;
       if (period <= limits::steps) period = std::lcm(static_cast<std::int64_t>(period), task.every);
     }
   }
-  roots = Lists(std::ssize(programs), root_pairs);
-  after_end = Lists(std::ssize(entries), end_pairs);
-  after_start = Lists(std::ssize(entries), start_pairs);
-  waiters = Lists(std::ssize(entries), wait_pairs);
+  roots = Lists<int>(std::ssize(programs), root_pairs);
+  after_end = Lists<int>(std::ssize(entries), end_pairs);
+  after_start = Lists<int>(std::ssize(entries), start_pairs);
+  waiters = Lists<int>(std::ssize(entries), wait_pairs);
   exchange_channels = std::ssize(exchanges);
   group_axes.resize(groups.size());
   for (const auto& [axes, channel] : groups) group_axes[channel] = axes;

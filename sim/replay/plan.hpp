@@ -1,29 +1,11 @@
 #pragma once
 
-#include <span>
-#include <utility>
 #include <vector>
 
+#include "base/lists.hpp"
 #include "replay/setup.hpp"
 
 namespace overlapsim {
-
-/// A list of numbers for each of many keys, in two flat arrays.
-class Lists {
- public:
-  Lists() = default;
-  /// From (key, item) pairs. Items keep their order.
-  Lists(int keys, const std::vector<std::pair<int, int>>& pairs);
-
-  std::span<const int> of(int key) const {
-    if (items_.empty()) return {};
-    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
-  }
-
- private:
-  std::vector<int> starts_;
-  std::vector<int> items_;
-};
 
 /// A graph made ready to run. Tasks are numbered through all programs, in listed order.
 struct Plan {
@@ -48,13 +30,13 @@ struct Plan {
 
   std::vector<Entry> entries;
   std::vector<ProgramPlan> programs;
-  Lists roots;  ///< By program.
-  Lists after_end;
-  Lists after_start;
-  Lists waiters;
+  Lists<int> roots;  ///< By program.
+  Lists<int> after_end;
+  Lists<int> after_start;
+  Lists<int> waiters;
   int exchange_channels = 0;
   std::vector<AxisSet> group_axes;  ///< By channel.
-  int seats = 1;                    ///< Threads that have tasks of their own.
+  int pinned_threads = 1;           ///< Threads that have tasks of their own.
   bool has_threadless = false;
   double period = 1;  ///< Steps after which the same tasks run again.
 };

@@ -32,7 +32,7 @@ class Replay final : public Kernel::Listener {
   Outcome run() {
     if (options_.method.batching == Method::Batching::always) context_.kernel.start_batching();
     context_.kernel.run(*this);
-    const std::vector<int>& steps = agenda_.step_of();
+    const ByRepresentative<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
     if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps())
       refuse_deadlock(context_, ranks_.blocked(), unmatched);
@@ -59,7 +59,7 @@ class Replay final : public Kernel::Listener {
         return services_.messages.move(id);
       case Signal::message_arrives: {
         const Call send = services_.messages.arrive(id);
-        return repeats_.note(send.twin, send.task);
+        return repeats_.note(send.who, send.task);
       }
       case Signal::round_moves:
         return services_.collectives.move(id);
@@ -73,23 +73,23 @@ class Replay final : public Kernel::Listener {
   }
 
   void poll(const Call& call) {
-    if (call.twin == none) return;
-    services_.gates.on_call(call.twin, call.cause);
-    ranks_.wake(call.twin);
+    if (call.who == Representative::nobody) return;
+    services_.progress.on_call(call.who, call.cause);
+    ranks_.wake(call.who);
   }
 
   void on_instant_end() override {
     ranks_.act();
     stalling_.clear();
-    services_.gates.settle(stalling_);
-    for (const auto& [token, cause] : services_.gates.opened()) {
+    services_.progress.settle(stalling_);
+    for (const auto& [token, cause] : services_.progress.released()) {
       if (static_cast<Signal>(token.kind) == Signal::message_leaves) {
         services_.messages.leave(token.subject, cause);
       } else {
         services_.collectives.start_round(token.subject, cause);
       }
     }
-    services_.gates.opened().clear();
+    services_.progress.released().clear();
     ranks_.book(stalling_);
     if (repeats_.is_at_boundary(agenda_.step_of())) skip_steps();
     if (events_ + context_.kernel.sharing().effort() >= next_review_) review();
@@ -176,7 +176,7 @@ class Replay final : public Kernel::Listener {
   Repeats repeats_;
   Agenda agenda_;
   Ranks ranks_;
-  std::vector<int> stalling_;
+  std::vector<Representative> stalling_;
   Repeats::Window skipped_;
   int windows_skipped_ = 0;
   double events_ = 0;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "replay/context.hpp"
 
 namespace overlapsim {
@@ -24,8 +22,8 @@ class Ledger {
         progress_threads_(threads_ - context.setup.working_threads()),
         accounts_(context.folding.size()) {}
 
-  void update(int twin, double now, const Activity& next) {
-    auto& [since, activity] = accounts_[twin];
+  void update(Representative who, double now, const Activity& next) {
+    auto& [since, activity] = accounts_[who];
     const double time = now - since;
     TimeParts& parts = context_.tally.parts;
     if (!activity.computes && (activity.is_in_mpi || activity.has_requests)) {
@@ -52,7 +50,7 @@ class Ledger {
   Context& context_;
   int threads_;
   int progress_threads_;
-  std::vector<Account> accounts_;
+  ByRepresentative<Account> accounts_;
 };
 
 }  // namespace overlapsim

@@ -37,21 +37,21 @@ struct LinkOutcome {
 
 /// Some threads of a rank on one task.
 struct Span {
-  int rank = 0;
   const Task* task = nullptr;
   int first_thread = 0;
   int threads = 1;
   double start = 0;
   double end = 0;
+  int rank = 0;
 };
 
 /// A message or a round of a collective, from leaving to arriving.
 struct Transfer {
-  int rank = 0;
   const Task* task = nullptr;
   double bytes = 0;
   double start = 0;
   double end = 0;
+  int rank = 0;
 };
 
 struct Outcome {

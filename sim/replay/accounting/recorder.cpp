@@ -9,10 +9,11 @@ namespace overlapsim {
 namespace {
 
 template <class Record>
-std::vector<Record> unfold(const std::vector<Record>& records, const std::multimap<int, int>& ranks_of_twin) {
+std::vector<Record> unfold(const std::vector<std::pair<Representative, Record>>& records,
+                           const std::multimap<Representative, int>& traced_ranks) {
   std::vector<Record> unfolded;
-  for (const Record& record : records) {
-    for (auto [entry, end] = ranks_of_twin.equal_range(record.rank); entry != end; ++entry) {
+  for (const auto& [who, record] : records) {
+    for (auto [entry, end] = traced_ranks.equal_range(who); entry != end; ++entry) {
       unfolded.emplace_back(record).rank = entry->second;
     }
   }
@@ -23,16 +24,16 @@ std::vector<Record> unfold(const std::vector<Record>& records, const std::multim
 
 Recorder::Recorder(const Recording& recording, const Folding& folding)
     : recording_(recording), folding_(folding), is_traced_(folding.size()) {
-  for (const int rank : recording.traced_ranks) is_traced_[folding.twin(rank)] = true;
+  for (const int rank : recording.traced_ranks) is_traced_[folding.representative_of(rank)] = true;
 }
 
-void Recorder::add_span(const Span& span) {
-  if (span.end > span.start) spans_.push_back(span);
+void Recorder::add_span(Representative who, const Span& span) {
+  if (span.end > span.start) spans_.emplace_back(who, span);
   check_size();
 }
 
-void Recorder::add_transfer(const Transfer& transfer) {
-  transfers_.push_back(transfer);
+void Recorder::add_transfer(Representative who, const Transfer& transfer) {
+  transfers_.emplace_back(who, transfer);
   check_size();
 }
 
@@ -42,11 +43,11 @@ void Recorder::check_size() const {
 }
 
 void Recorder::write(Outcome& outcome, int last_event) const {
-  std::multimap<int, int> ranks_of_twin;
-  for (const int rank : recording_.traced_ranks) ranks_of_twin.emplace(folding_.twin(rank), rank);
+  std::multimap<Representative, int> traced_ranks;
+  for (const int rank : recording_.traced_ranks) traced_ranks.emplace(folding_.representative_of(rank), rank);
   outcome.traced_ranks = recording_.traced_ranks;
-  outcome.spans = unfold(spans_, ranks_of_twin);
-  outcome.transfers = unfold(transfers_, ranks_of_twin);
+  outcome.spans = unfold(spans_, traced_ranks);
+  outcome.transfers = unfold(transfers_, traced_ranks);
   for (int id = last_event; id != none; id = events_[id].cause) {
     const Event& event = events_[id];
     outcome.stages[event.stage].critical += event.date - (event.cause == none ? 0 : events_[event.cause].date);

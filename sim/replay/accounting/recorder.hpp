@@ -22,9 +22,9 @@ class Recorder {
   Recorder(const Recording& recording, const Folding& folding);
 
   bool traces_step(int step) const { return step < recording_.traced_steps; }
-  bool traces(int twin, int step) const { return traces_step(step) && is_traced_[twin]; }
-  void add_span(const Span& span);
-  void add_transfer(const Transfer& transfer);
+  bool traces(Representative who, int step) const { return traces_step(step) && is_traced_[who]; }
+  void add_span(Representative who, const Span& span);
+  void add_transfer(Representative who, const Transfer& transfer);
 
   /// Notes that something of `stage`, which the event `cause` set off, ends now. Returns this event.
   int note_event(int cause, int stage, double now) {
@@ -33,7 +33,7 @@ class Recorder {
     return static_cast<int>(events_.size()) - 1;
   }
 
-  /// Gives each traced rank its twin's timeline, and follows the path back from `last_event`.
+  /// Gives each traced rank its representative's timeline, and follows the path back from `last_event`.
   void write(Outcome& outcome, int last_event) const;
 
  private:
@@ -47,9 +47,9 @@ class Recorder {
 
   const Recording& recording_;
   const Folding& folding_;
-  std::vector<bool> is_traced_;
-  std::vector<Span> spans_;
-  std::vector<Transfer> transfers_;
+  ByRepresentative<bool> is_traced_;
+  std::vector<std::pair<Representative, Span>> spans_;
+  std::vector<std::pair<Representative, Transfer>> transfers_;
   std::deque<Event> events_;
 };
 

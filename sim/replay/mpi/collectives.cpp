@@ -7,8 +7,8 @@
 
 namespace overlapsim {
 
-Collectives::Collectives(Context& context, Network& network, Gates& gates)
-    : context_(context), network_(network), gates_(gates) {
+Collectives::Collectives(Context& context, Network& network, Progress& progress)
+    : context_(context), network_(network), progress_(progress) {
   for (const AxisSet axes : context.plan.group_axes) {
     Channel& channel = channels_.emplace_back(Channel{GroupClasses(context, network, axes, kept_uses_), {}});
     channel.open.resize(channel.groups.count());
@@ -16,115 +16,117 @@ Collectives::Collectives(Context& context, Network& network, Gates& gates)
 }
 
 void Collectives::check_match(const Call& one, const Call& other) const {
-  const auto signature = [&](const Call& call) {
-    const auto& collective = context_.action<Collective>(call);
-    return std::tuple(collective.op, collective.algorithm, collective.bytes, collective.measured_time, call.step);
+  const auto signature = [&](const Call& member) {
+    const auto& collective = context_.action<Collective>(member);
+    return std::tuple(collective.op, collective.algorithm, collective.bytes, collective.measured_time, member.step);
   };
   if (signature(one) == signature(other)) return;
-  const auto name = [&](const Call& call) { return printable(context_.setup.graph.names[context_.task(call).name]); };
+  const auto name = [&](const Call& member) {
+    return printable(context_.setup.graph.names[context_.task(member).name]);
+  };
   refuse(R"(task "{}" on rank {} meets "{}" on rank {}, which differs: members of a group must list the same )"
          "collectives, with the same bytes and algorithm, in the same order",
-         name(one), context_.folding.rank(one.twin), name(other), context_.folding.rank(other.twin));
+         name(one), context_.folding.rank(one.who), name(other), context_.folding.rank(other.who));
 }
 
-void Collectives::arrive(const Call& call) {
-  const Plan::Entry& entry = context_.plan.entries[call.task];
+void Collectives::arrive(const Call& member) {
+  const Plan::Entry& entry = context_.plan.entries[member.task];
   Channel& channel = channels_[entry.channel];
-  const int group = channel.groups.class_of(call.twin);
+  const int group = channel.groups.class_of(member.who);
   std::map<int, int>& open = channel.open[group];
   const auto [found, is_first] = open.try_emplace(entry.ordinal);
-  const int id = is_first ? found->second = meetings_.take() : found->second;
+  const int id = is_first ? found->second = calls_.take() : found->second;
   if (is_first) {
-    meetings_[id].calls.clear();
-    meetings_[id].all_block = true;
+    calls_[id].members.clear();
+    calls_[id].all_block = true;
   } else {
-    check_match(meetings_[id].last, call);
+    check_match(calls_[id].last, member);
   }
-  Meeting& meeting = meetings_[id];
-  meeting.calls.push_back(call);
-  meeting.last = call;
-  meeting.group = group;
-  meeting.all_block = meeting.all_block && entry.task->mode == Mode::blocking;
-  gates_.on_post(call.twin);
-  if (meeting.calls.size() < channel.groups.twins(group).size()) return;
+  CollectiveCall& call = calls_[id];
+  call.members.push_back(member);
+  call.last = member;
+  call.group = group;
+  call.all_block = call.all_block && entry.task->mode == Mode::blocking;
+  progress_.on_post(member.who);
+  if (call.members.size() < channel.groups.representatives(group).size()) return;
   open.erase(found);
   begin(id);
 }
 
 void Collectives::begin(int id) {
-  Meeting& meeting = meetings_[id];
-  const auto& collective = context_.action<Collective>(meeting.last);
-  GroupClasses& groups = groups_of(meeting.last);
-  meeting.algorithm = choose_algorithm(collective, groups.group_size(), context_.setup.platform.mpi);
-  meeting.grid = &groups.grid(meeting.group, meeting.algorithm);
-  meeting.rounds = count_rounds(collective.op, meeting.algorithm, *meeting.grid);
-  meeting.round = 0;
+  CollectiveCall& call = calls_[id];
+  const auto& collective = context_.action<Collective>(call.last);
+  GroupClasses& groups = groups_of(call.last);
+  call.algorithm = choose_algorithm(collective, groups.group_size(), context_.setup.platform.mpi);
+  call.grid = &groups.grid(call.group, call.algorithm);
+  call.rounds = count_rounds(collective.op, call.algorithm, *call.grid);
+  call.round = 0;
   if (collective.measured_time) {
-    for (; meeting.round < meeting.rounds; ++meeting.round) load_round(meeting);
-    meeting.round = 0;
-    meeting.rounds = 1;
+    for (; call.round < call.rounds; ++call.round) load_round(call);
+    call.round = 0;
+    call.rounds = 1;
   }
   go_on(id);
 }
 
 void Collectives::go_on(int id) {
-  Meeting& meeting = meetings_[id];
-  if (meeting.round == meeting.rounds) {
-    for (const Call& call : meeting.calls) context_.complete(call, meeting.last.cause);
-    meeting.load.reset();
-    meetings_.give_back(id);
-  } else if (meeting.all_block || !gates_.apply()) {
-    start_round(id, meeting.last.cause);
+  CollectiveCall& call = calls_[id];
+  if (call.round == call.rounds) {
+    for (const Call& member : call.members) context_.complete(member, call.last.cause);
+    call.load.reset();
+    calls_.give_back(id);
+  } else if (call.all_block || !progress_.needs_calls()) {
+    start_round(id, call.last.cause);
   } else {
-    const int gate = gates_.put_up(token(Signal::round_starts, id), meeting.last.cause);
-    for (const Call& call : meeting.calls) gates_.need(gate, call.twin);
+    const int transfer = progress_.hold(token(Signal::round_starts, id), call.last.cause);
+    for (const Call& member : call.members) progress_.await_call(transfer, member.who);
   }
 }
 
-Round Collectives::load_round(Meeting& meeting) {
-  const auto& collective = context_.action<Collective>(meeting.last);
-  const Round round = round_of(collective.op, meeting.algorithm, *meeting.grid, collective.bytes, meeting.round);
-  meeting.load = groups_of(meeting.last).load(meeting.group, meeting.algorithm, round.pattern);
-  network_.count(meeting.load->footprint, round.bytes, context_.task(meeting.last).stage);
+Round Collectives::load_round(CollectiveCall& call) {
+  const auto& collective = context_.action<Collective>(call.last);
+  const Round round = round_of(collective.op, call.algorithm, *call.grid, collective.bytes, call.round);
+  call.load = groups_of(call.last).load(call.group, call.algorithm, round.pattern);
+  network_.count(call.load->footprint, round.bytes, context_.task(call.last).stage);
   return round;
 }
 
 void Collectives::start_round(int id, int cause) {
-  Meeting& meeting = meetings_[id];
-  const auto& collective = context_.action<Collective>(meeting.last);
-  meeting.last.cause = cause;
-  meeting.round_start = context_.now();
-  meeting.bytes = 0;
+  CollectiveCall& call = calls_[id];
+  const auto& collective = context_.action<Collective>(call.last);
+  call.last.cause = cause;
+  call.round_start = context_.now();
+  call.bytes = 0;
   double delay = collective.measured_time.value_or(0);
   if (!collective.measured_time) {
     const MpiSpec& mpi = context_.setup.platform.mpi;
-    const Round round = load_round(meeting);
-    meeting.bytes = round.bytes;
-    delay = mpi.overhead * (round.pattern.kind == Pattern::Kind::all_pairs ? meeting.grid->size() - 1 : 1) +
-            network_.latency(meeting.load->footprint, round.bytes);
-    if (meeting.round == 0) delay += mpi.latency_of(name_of(collective.op, collective_op_names));
+    const Round round = load_round(call);
+    call.bytes = round.bytes;
+    delay = mpi.overhead * (round.pattern.kind == Pattern::Kind::all_pairs ? call.grid->size() - 1 : 1) +
+            network_.latency(call.load->footprint, round.bytes);
+    if (call.round == 0) delay += mpi.latency_of(name_of(collective.op, collective_op_names));
   }
-  context_.kernel.start_timer(delay, token(meeting.bytes > 0 ? Signal::round_moves : Signal::round_ends, id));
+  context_.kernel.start_timer(delay, token(call.bytes > 0 ? Signal::round_moves : Signal::round_ends, id));
 }
 
 void Collectives::move(int id) {
-  const Meeting& meeting = meetings_[id];
-  network_.crowd(meeting.load->streams, 1);
-  network_.start_flow(meeting.load->footprint, meeting.bytes, token(Signal::round_ends, id));
+  const CollectiveCall& call = calls_[id];
+  network_.crowd(call.load->streams, 1);
+  network_.start_flow(call.load->footprint, call.bytes, token(Signal::round_ends, id));
 }
 
 void Collectives::end_round(int id) {
-  Meeting& meeting = meetings_[id];
-  if (meeting.bytes > 0) network_.crowd(meeting.load->streams, -1);
-  if (context_.recorder.traces_step(meeting.last.step)) {
-    for (const Call& call : meeting.calls) {
-      if (!context_.traces(call)) continue;
-      context_.recorder.add_transfer(
-          {call.twin, &context_.task(call), meeting.bytes, meeting.round_start, context_.now()});
+  CollectiveCall& call = calls_[id];
+  if (call.bytes > 0) network_.crowd(call.load->streams, -1);
+  if (context_.recorder.traces_step(call.last.step)) {
+    for (const Call& member : call.members) {
+      if (!context_.traces(member)) continue;
+      context_.recorder.add_transfer(member.who,
+                                     {&context_.task(member), call.bytes, call.round_start, context_.now()});
     }
   }
-  meeting.last.cause = context_.note_event(meeting.last);
-  ++meeting.round;
+  call.last.cause = context_.note_event(call.last);
+  ++call.round;
   go_on(id);
 }
 

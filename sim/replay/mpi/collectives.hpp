@@ -5,26 +5,27 @@
 #include <memory>
 #include <vector>
 
-#include "replay/mpi/gates.hpp"
 #include "replay/mpi/group_classes.hpp"
+#include "replay/mpi/progress.hpp"
 
 namespace overlapsim {
 
-/// Collectives, each round one flow for the whole group. Members meet in the order in which their programs list the
-/// collectives along those axes.
+/// Collectives, each round one flow for the whole group. Members are matched in the order in which their programs list
+/// the collectives along those axes.
 class Collectives {
  public:
-  Collectives(Context& context, Network& network, Gates& gates);
+  Collectives(Context& context, Network& network, Progress& progress);
 
-  void arrive(const Call& call);
+  void arrive(const Call& member);
 
   void start_round(int id, int cause);
   void move(int id);
   void end_round(int id);
 
  private:
-  struct Meeting {
-    std::vector<Call> calls;
+  /// One collective of one group, from its first member's arrival to its last round.
+  struct CollectiveCall {
+    std::vector<Call> members;
     Call last;  ///< Its cause follows the rounds.
     int group = 0;
     Algorithm algorithm = Algorithm::direct;
@@ -39,21 +40,21 @@ class Collectives {
 
   struct Channel {
     GroupClasses groups;
-    std::vector<std::map<int, int>> open;  ///< By class and ordinal: meetings that members are still missing from.
+    std::vector<std::map<int, int>> open;  ///< By class and ordinal: calls that members are still missing from.
   };
 
   GroupClasses& groups_of(const Call& call) { return channels_[context_.plan.entries[call.task].channel].groups; }
   void check_match(const Call& one, const Call& other) const;
   void begin(int id);
   void go_on(int id);
-  Round load_round(Meeting& meeting);
+  Round load_round(CollectiveCall& call);
 
   Context& context_;
   Network& network_;
-  Gates& gates_;
+  Progress& progress_;
   std::size_t kept_uses_ = 0;
   std::deque<Channel> channels_;
-  Pool<Meeting> meetings_;
+  Pool<CollectiveCall> calls_;
 };
 
 }  // namespace overlapsim

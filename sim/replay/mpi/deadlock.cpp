@@ -28,10 +28,10 @@ std::string list_calls(const Context& context, const std::vector<Call>& calls) {
     if (shown.size() == most_shown) return text + "\n  and more";
     shown.push_back(call.task);
     std::vector<std::string> ranks;
-    int last_twin = none;
+    Representative last = Representative::nobody;
     for (const Call& other : calls) {
-      if (other.task != call.task || std::exchange(last_twin, other.twin) == other.twin) continue;
-      ranks.push_back(ranks.size() < most_shown ? std::to_string(context.folding.rank(other.twin)) : "...");
+      if (other.task != call.task || std::exchange(last, other.who) == other.who) continue;
+      ranks.push_back(ranks.size() < most_shown ? std::to_string(context.folding.rank(other.who)) : "...");
       if (ranks.size() > most_shown) break;
     }
     const Task& task = context.task(call);

@@ -22,16 +22,17 @@ GroupClasses::GroupClasses(Context& context, Network& network, AxisSet axes, std
       kept_uses_(kept_uses),
       class_of_(context.folding.size(), none) {
   const Folding& folding = context.folding;
-  std::vector<std::pair<int, int>> class_and_twin;
+  std::vector<std::pair<int, Representative>> by_class;
   int classes = 0;
-  for (int twin = 0; twin < folding.size(); ++twin) {
-    if (class_of_[twin] == none) {
-      for (const int member : groups_.members(folding.rank(twin))) class_of_[folding.twin(member)] = classes;
+  for (const Representative who : folding.representatives()) {
+    if (class_of_[who] == none) {
+      for (const int member : groups_.members(folding.rank(who)))
+        class_of_[folding.representative_of(member)] = classes;
       ++classes;
     }
-    class_and_twin.emplace_back(class_of_[twin], twin);
+    by_class.emplace_back(class_of_[who], who);
   }
-  twins_ = Lists(classes, class_and_twin);
+  representatives_ = Lists<Representative>(classes, by_class);
   classes_.resize(classes);
 }
 
@@ -40,17 +41,17 @@ GroupClasses::LineUp& GroupClasses::line_up(int id, Algorithm algorithm) {
   LineUp& result = entry->second;
   if (!is_new) return result;
   const Setup& setup = context_.setup;
-  result.formation =
-      form_up(groups_.members(context_.folding.rank(twins(id).front())), algorithm, setup.platform, setup.placement);
+  result.formation = form_up(groups_.members(context_.folding.rank(representatives(id).front())), algorithm,
+                             setup.platform, setup.placement);
   const std::vector<int>& members = result.formation.members;
   result.senders.resize(members.size());
   std::iota(result.senders.begin(), result.senders.end(), 0);
   std::stable_sort(result.senders.begin(), result.senders.end(),
                    [&](int one, int other) { return setup.node_of(members[one]) < setup.node_of(members[other]); });
-  if (twins(id).size() < members.size()) {
-    std::unordered_set<int> seen;
+  if (representatives(id).size() < members.size()) {
+    std::unordered_set<Representative> seen;
     std::erase_if(result.senders,
-                  [&](int place) { return !seen.insert(context_.folding.twin(members[place])).second; });
+                  [&](int place) { return !seen.insert(context_.folding.representative_of(members[place])).second; });
   }
   return result;
 }

@@ -24,8 +24,8 @@ class GroupClasses {
 
   int count() const { return static_cast<int>(classes_.size()); }
   int group_size() const { return groups_.size(); }
-  int class_of(int twin) const { return class_of_[twin]; }
-  std::span<const int> twins(int id) const { return twins_.of(id); }
+  int class_of(Representative who) const { return class_of_[who]; }
+  std::span<const Representative> representatives(int id) const { return representatives_.of(id); }
 
   const Grid& grid(int id, Algorithm algorithm) { return line_up(id, algorithm).formation.grid; }
   std::shared_ptr<const RoundLoad> load(int id, Algorithm algorithm, const Pattern& pattern);
@@ -33,7 +33,7 @@ class GroupClasses {
  private:
   struct LineUp {
     Formation formation;
-    std::vector<int> senders;  ///< Places: one member for each twin, sorted by node.
+    std::vector<int> senders;  ///< Places: one member for each representative, sorted by node.
     std::map<Pattern, std::shared_ptr<const RoundLoad>> loads;
   };
 
@@ -44,8 +44,8 @@ class GroupClasses {
   Network& network_;
   Groups groups_;
   std::size_t& kept_uses_;
-  std::vector<int> class_of_;
-  Lists twins_;
+  ByRepresentative<int> class_of_;
+  Lists<Representative> representatives_;
   std::vector<std::map<Algorithm, LineUp>> classes_;
 };
 

@@ -12,15 +12,15 @@ constexpr int few_channels = 32;
 
 }  // namespace
 
-Messages::Messages(Context& context, Network& network, Gates& gates)
-    : context_(context), network_(network), gates_(gates) {
+Messages::Messages(Context& context, Network& network, Progress& progress)
+    : context_(context), network_(network), progress_(progress) {
   const std::size_t channels = context.plan.exchange_channels;
   if (channels <= few_channels) by_channel_.resize(channels * context.folding.size());
 }
 
 bool Messages::fits(const Call& send, const Call& receive) const {
   const auto* wanted = context_.task(receive).if_is<Receive>();
-  return wanted == nullptr || ((wanted->from == none || wanted->from == context_.folding.rank(send.twin)) &&
+  return wanted == nullptr || ((wanted->from == none || wanted->from == context_.folding.rank(send.who)) &&
                                (wanted->tag == none || wanted->tag == context_.action<Send>(send).tag));
 }
 
@@ -34,23 +34,23 @@ int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
   return none;
 }
 
-Messages::Address Messages::address_of(const Call& call, int receiver) const {
+Messages::Address Messages::address_of(const Call& call, Representative receiver) const {
   const Plan::Entry& entry = context_.plan.entries[call.task];
-  if (entry.channel != none) return {receiver, none, entry.channel};
+  const auto box = static_cast<int>(receiver);
+  if (entry.channel != none) return {box, none, entry.channel};
   const int program = context_.setup.graph.program_index(context_.folding.rank(receiver));
-  if (context_.plan.programs[program].has_wildcards) return {receiver, none, none};
-  if (const auto* send = entry.task->if_is<Send>()) return {receiver, context_.folding.rank(call.twin), send->tag};
-  return {receiver, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
+  if (context_.plan.programs[program].has_wildcards) return {box, none, none};
+  if (const auto* send = entry.task->if_is<Send>()) return {box, context_.folding.rank(call.who), send->tag};
+  return {box, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
 }
 
-int Messages::meet(const Call& call, bool is_send, int receiver) {
+int Messages::meet(const Call& call, bool is_send, Representative receiver) {
   const Plan& plan = context_.plan;
   const int channel = plan.entries[call.task].channel;
   const auto entry = channel == none || by_channel_.empty() ? by_address_.try_emplace(address_of(call, receiver)).first
                                                             : by_address_.end();
-  Mailbox& box = entry != by_address_.end()
-                     ? entry->second
-                     : by_channel_[static_cast<std::size_t>(receiver) * plan.exchange_channels + channel];
+  Mailbox& box =
+      entry != by_address_.end() ? entry->second : by_channel_[index_of(receiver) * plan.exchange_channels + channel];
   int id = take_partner(is_send ? box.receives : box.sends, call, is_send);
   if (id == none) {
     id = messages_.take();
@@ -69,37 +69,37 @@ int Messages::meet(const Call& call, bool is_send, int receiver) {
 
 void Messages::post_send(const Call& call, int destination) {
   const Task& task = context_.task(call);
-  const bool is_to_self = destination == context_.folding.rank(call.twin);
+  const bool is_to_self = destination == context_.folding.rank(call.who);
   if (destination == none || (is_to_self && task.is<Exchange>())) {
     context_.complete(call, call.cause);
     return;
   }
-  const int id = meet(call, true, context_.folding.twin(destination));
+  const int id = meet(call, true, context_.folding.representative_of(destination));
   Message& message = messages_[id];
   message.send = call;
-  message.send_mark = gates_.on_post(call.twin);
+  message.send_mark = progress_.on_post(call.who);
   message.to_node = context_.setup.node_of(destination);
   message.is_eager = is_to_self || task.sent_bytes() <= context_.setup.platform.mpi.eager_limit;
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
-  if (message.receive.twin != none) on_match(id, call.cause);
+  if (message.receive.who != Representative::nobody) on_match(id, call.cause);
 }
 
 void Messages::post_receive(const Call& call) {
   if (const auto* exchange = context_.task(call).if_is<Exchange>()) {
-    const int rank = context_.folding.rank(call.twin);
+    const int rank = context_.folding.rank(call.who);
     const int source = exchange->source(context_.setup.graph.ranks, rank);
     if (source == none || source == rank) {
       context_.complete(call, call.cause);
       return;
     }
   }
-  const int id = meet(call, false, call.twin);
+  const int id = meet(call, false, call.who);
   Message& message = messages_[id];
   message.receive = call;
-  message.receive_mark = gates_.on_post(call.twin);
-  if (message.send.twin != none) on_match(id, call.cause);
+  message.receive_mark = progress_.on_post(call.who);
+  if (message.send.who != Representative::nobody) on_match(id, call.cause);
 }
 
 void Messages::on_match(int id, int cause) {
@@ -110,18 +110,18 @@ void Messages::on_match(int id, int cause) {
     const std::vector<std::string>& names = context_.setup.graph.names;
     refuse(
         R"(task "{}" on rank {} has room for {:.0f} B, but "{}" on rank {} sends it {:.0f} B: give both the same bytes)",
-        printable(names[receive.name]), context_.folding.rank(message.receive.twin), receive.as<Receive>().bytes,
-        printable(names[send.name]), context_.folding.rank(message.send.twin), send.sent_bytes());
+        printable(names[receive.name]), context_.folding.rank(message.receive.who), receive.as<Receive>().bytes,
+        printable(names[send.name]), context_.folding.rank(message.send.who), send.sent_bytes());
   }
   if (message.has_arrived) {
     context_.complete(message.receive, cause);
     messages_.give_back(id);
-  } else if (!message.is_eager && !gates_.apply()) {
+  } else if (!message.is_eager && !progress_.needs_calls()) {
     leave(id, cause);
   } else if (!message.is_eager) {
-    const int gate = gates_.put_up(token(Signal::message_leaves, id), cause);
-    gates_.need(gate, message.send.twin, message.send_mark);
-    gates_.need(gate, message.receive.twin, message.receive_mark);
+    const int transfer = progress_.hold(token(Signal::message_leaves, id), cause);
+    progress_.await_call(transfer, message.send.who, message.send_mark);
+    progress_.await_call(transfer, message.receive.who, message.receive_mark);
   }
 }
 
@@ -131,7 +131,7 @@ void Messages::leave(int id, int cause) {
   message.send.cause = cause;
   message.left_at = context_.now();
   message.footprint.clear();
-  network_.add_message(message.footprint, context_.node(message.send.twin), message.to_node);
+  network_.add_message(message.footprint, context_.node(message.send.who), message.to_node);
   network_.count(message.footprint, task.sent_bytes(), task.stage);
   context_.kernel.start_timer(network_.latency(message.footprint, task.sent_bytes()),
                               token(task.sent_bytes() > 0 ? Signal::message_moves : Signal::message_arrives, id));
@@ -139,21 +139,21 @@ void Messages::leave(int id, int cause) {
 
 void Messages::move(int id) {
   const Message& message = messages_[id];
-  network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, 1);
+  network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, 1);
   network_.start_flow(message.footprint, context_.task(message.send).sent_bytes(), token(Signal::message_arrives, id));
 }
 
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
   const Task& task = context_.task(message.send);
-  if (task.sent_bytes() > 0) network_.crowd(message.footprint, context_.node(message.send.twin), message.to_node, -1);
+  if (task.sent_bytes() > 0) network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, -1);
   if (context_.traces(message.send)) {
-    context_.recorder.add_transfer({message.send.twin, &task, task.sent_bytes(), message.left_at, context_.now()});
+    context_.recorder.add_transfer(message.send.who, {&task, task.sent_bytes(), message.left_at, context_.now()});
   }
   const int event = context_.note_event(message.send);
   message.has_arrived = true;
   if (!message.is_eager) context_.complete(message.send, event);
-  if (message.receive.twin != none) {
+  if (message.receive.who != Representative::nobody) {
     context_.complete(message.receive, event);
     messages_.give_back(id);
   }
@@ -169,7 +169,7 @@ std::vector<Call> Messages::unmatched() const {
   for (const Mailbox& box : by_channel_) collect(box);
   for (const auto& entry : by_address_) collect(entry.second);
   std::sort(calls.begin(), calls.end(), [](const Call& one, const Call& other) {
-    return std::tie(one.twin, one.step, one.task) < std::tie(other.twin, other.step, other.task);
+    return std::tie(one.who, one.step, one.task) < std::tie(other.who, other.step, other.task);
   });
   return calls;
 }

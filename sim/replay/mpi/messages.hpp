@@ -7,14 +7,14 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "replay/hardware/network.hpp"
-#include "replay/mpi/gates.hpp"
+#include "replay/mpi/progress.hpp"
 
 namespace overlapsim {
 
 /// Point-to-point messages: matched in order as in MPI, then eager or by rendezvous.
 class Messages {
  public:
-  Messages(Context& context, Network& network, Gates& gates);
+  Messages(Context& context, Network& network, Progress& progress);
 
   void post_send(const Call& call, int destination);
   void post_receive(const Call& call);
@@ -52,15 +52,15 @@ class Messages {
   using Address = std::array<int, 3>;  ///< Receiver, source, tag.
 
   /// Takes the first partner out of the mailbox, or leaves a new message there.
-  int meet(const Call& call, bool is_send, int receiver);
-  Address address_of(const Call& call, int receiver) const;
+  int meet(const Call& call, bool is_send, Representative receiver);
+  Address address_of(const Call& call, Representative receiver) const;
   bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);
   void on_match(int id, int cause);
 
   Context& context_;
   Network& network_;
-  Gates& gates_;
+  Progress& progress_;
   Pool<Message> messages_;
   std::vector<Mailbox> by_channel_;  ///< For exchanges, while they have few channels.
   std::unordered_map<Address, Mailbox, boost::hash<Address>> by_address_;

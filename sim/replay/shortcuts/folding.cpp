@@ -14,15 +14,17 @@ NodeRanks::NodeRanks(const Setup& setup)
 Folding::Folding(const Setup& setup, std::vector<Shift> shifts) : shifts_(std::move(shifts)) {
   const int ranks = setup.graph.ranks.size();
   for (int rank = 0; rank < ranks; ++rank) {
-    if (first_like(setup.node_of(rank)) == setup.node_of(rank)) ranks_.push_back(rank);
+    if (first_like(setup.node_of(rank)) != setup.node_of(rank)) continue;
+    representatives_.push_back(Representative{size()});
+    ranks_.push_back(rank);
   }
   if (shifts_.empty()) return;
   for (const Shift& shift : shifts_) copies_ *= shift.order();
   const NodeRanks on_node(setup);
-  twins_.resize(ranks);
-  for (int twin = 0; twin < size(); ++twin) twins_[ranks_[twin]] = twin;
+  by_rank_.resize(ranks);
+  for (const Representative who : representatives_) by_rank_[rank(who)] = who;
   for (int rank = 0; rank < ranks; ++rank)
-    twins_[rank] = twins_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
+    by_rank_[rank] = by_rank_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
 }
 
 double Folding::copies_within(int span) const {

@@ -3,19 +3,20 @@
 #include <vector>
 
 #include "replay/setup.hpp"
+#include "replay/shortcuts/representative.hpp"
 
 namespace overlapsim {
 
-/// The class map: which nodes and ranks are simulated, each for all that are like it. Simulated ranks are numbered
-/// from 0, and the rest of the replay calls such a number a `twin`.
+/// Which nodes and ranks are simulated, each for all that are like it.
 class Folding {
  public:
   /// With no shifts, every rank stands for itself.
   Folding(const Setup& setup, std::vector<Shift> shifts);
 
   int size() const { return static_cast<int>(ranks_.size()); }
-  int rank(int twin) const { return ranks_[twin]; }
-  int twin(int rank) const { return shifts_.empty() ? rank : twins_[rank]; }
+  const std::vector<Representative>& representatives() const { return representatives_; }
+  int rank(Representative who) const { return ranks_[index_of(who)]; }
+  Representative representative_of(int rank) const { return shifts_.empty() ? Representative{rank} : by_rank_[rank]; }
 
   /// How many ranks each simulated one stands for.
   double copies() const { return copies_; }
@@ -32,7 +33,8 @@ class Folding {
  private:
   std::vector<Shift> shifts_;
   std::vector<int> ranks_;
-  std::vector<int> twins_;
+  std::vector<Representative> representatives_;
+  std::vector<Representative> by_rank_;
   double copies_ = 1;
 };
 

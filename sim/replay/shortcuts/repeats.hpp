@@ -19,20 +19,20 @@ class Repeats {
 
   Repeats(Context& context, bool may_skip);
 
-  void note(int twin, int task) {
+  void note(Representative who, int task) {
     if (prints_.empty()) return;
     const double weight = 1 + (task * 40503U & 1023U) / 1024.0;  // Unequal, so that opposite drifts do not cancel.
-    prints_[twin].weight += weight;
-    prints_[twin].moment += weight * (context_.now() - window_start_);
+    prints_[who].weight += weight;
+    prints_[who].moment += weight * (context_.now() - window_start_);
   }
 
   /// Whether `close_window` is due.
-  bool is_at_boundary(const std::vector<int>& step_of) const {
+  bool is_at_boundary(const ByRepresentative<int>& step_of) const {
     return !prints_.empty() && step_of[pacer_] >= boundary_;
   }
 
   /// Returns the window if it repeats the one before. There is no looking for another after that.
-  std::optional<Window> close_window(const std::vector<int>& step_of, int steps, int open_messages);
+  std::optional<Window> close_window(const ByRepresentative<int>& step_of, int steps, int open_messages);
 
  private:
   struct Print {
@@ -41,12 +41,12 @@ class Repeats {
     int step = 0;
   };
 
-  bool repeats(const std::vector<int>& step_of, int steps) const;
+  bool repeats(const ByRepresentative<int>& step_of, int steps) const;
 
   Context& context_;
-  std::vector<Print> prints_;
-  std::vector<Print> earlier_;
-  int pacer_ = 0;
+  ByRepresentative<Print> prints_;
+  ByRepresentative<Print> earlier_;
+  Representative pacer_{0};
   int windows_ = 0;
   int window_steps_ = 0;
   int boundary_ = 0;

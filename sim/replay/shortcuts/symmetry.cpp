@@ -13,7 +13,7 @@ namespace overlapsim {
 namespace {
 
 /// Where every rank stands in the groups of one kind of collective.
-struct Standing {
+struct Places {
   Algorithm algorithm;
   std::vector<int> leader;  ///< The member at place 0.
   std::vector<int> place;
@@ -21,21 +21,21 @@ struct Standing {
   std::vector<Grid> grids;
 };
 
-Standing find_standing(AxisSet axes, Algorithm algorithm, const Setup& setup) {
+Places find_places(AxisSet axes, Algorithm algorithm, const Setup& setup) {
   const Groups groups(setup.graph.ranks, axes);
   const std::vector<int> blank(setup.graph.ranks.size(), none);
-  Standing standing{algorithm, blank, blank, blank, {}};
+  Places places{algorithm, blank, blank, blank, {}};
   for (int rank = 0; rank < std::ssize(blank); ++rank) {
-    if (standing.leader[rank] != none) continue;
+    if (places.leader[rank] != none) continue;
     const auto [grid, members] = form_up(groups.members(rank), algorithm, setup.platform, setup.placement);
-    if (standing.grids.empty() || standing.grids.back().extents() != grid.extents()) standing.grids.push_back(grid);
-    standing.grid_of[members.front()] = std::ssize(standing.grids) - 1;
+    if (places.grids.empty() || places.grids.back().extents() != grid.extents()) places.grids.push_back(grid);
+    places.grid_of[members.front()] = std::ssize(places.grids) - 1;
     for (int place = 0; place < grid.size(); ++place) {
-      standing.leader[members[place]] = members.front();
-      standing.place[members[place]] = place;
+      places.leader[members[place]] = members.front();
+      places.place[members[place]] = place;
     }
   }
-  return standing;
+  return places;
 }
 
 class SymmetryFinder {
@@ -55,7 +55,7 @@ class SymmetryFinder {
                             choose_algorithm(*collective, group_size(setup.graph.ranks, axes), setup.platform.mpi));
       }
     }
-    for (const auto& [axes, algorithm] : collectives) standings_.push_back(find_standing(axes, algorithm, setup));
+    for (const auto& [axes, algorithm] : collectives) places_.push_back(find_places(axes, algorithm, setup));
   }
 
   std::vector<Shift> find() {
@@ -110,25 +110,25 @@ class SymmetryFinder {
         if (peer != none && (image(shift, peer) != moved_peer || !keeps_route(shift, rank, peer))) return false;
       }
     }
-    return std::all_of(standings_.begin(), standings_.end(),
-                       [&](const Standing& standing) { return keeps_group(shift, rank, moved, standing); });
+    return std::all_of(places_.begin(), places_.end(),
+                       [&](const Places& places) { return keeps_group(shift, rank, moved, places); });
   }
 
   /// A group must go to a group, and its places by a translation that the algorithm's rounds cannot tell.
-  bool keeps_group(Shift shift, int rank, int moved, const Standing& standing) const {
-    const int leader = standing.leader[rank];
+  bool keeps_group(Shift shift, int rank, int moved, const Places& places) const {
+    const int leader = places.leader[rank];
     const int moved_leader = image(shift, leader);
-    if (moved_leader == none || standing.leader[moved_leader] != standing.leader[moved]) return false;
+    if (moved_leader == none || places.leader[moved_leader] != places.leader[moved]) return false;
     if (!keeps_route(shift, rank, leader)) return false;
-    if (standing.algorithm == Algorithm::direct) return true;
-    if (standing.algorithm == Algorithm::binomial) return standing.place[moved] == standing.place[rank];
-    const Grid& grid = standing.grids[standing.grid_of[leader]];
-    if (grid.extents() != standing.grids[standing.grid_of[standing.leader[moved]]].extents()) return false;
-    int place = standing.place[rank];
-    for (int axis = 0; axis < grid.axes() && standing.place[moved_leader] != 0; ++axis) {
-      place = grid.neighbour(place, axis, grid.coordinate(standing.place[moved_leader], axis));
+    if (places.algorithm == Algorithm::direct) return true;
+    if (places.algorithm == Algorithm::binomial) return places.place[moved] == places.place[rank];
+    const Grid& grid = places.grids[places.grid_of[leader]];
+    if (grid.extents() != places.grids[places.grid_of[places.leader[moved]]].extents()) return false;
+    int place = places.place[rank];
+    for (int axis = 0; axis < grid.axes() && places.place[moved_leader] != 0; ++axis) {
+      place = grid.neighbour(place, axis, grid.coordinate(places.place[moved_leader], axis));
     }
-    return place == standing.place[moved];
+    return place == places.place[moved];
   }
 
   const Setup& setup_;
@@ -136,7 +136,7 @@ class SymmetryFinder {
   std::vector<int> unproven_;
   std::vector<int> witnesses_;
   std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;  ///< By program: axis, shift, periodic.
-  std::vector<Standing> standings_;
+  std::vector<Places> places_;
 };
 
 bool names_ranks(const Program& program) {

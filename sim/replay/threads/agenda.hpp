@@ -36,43 +36,43 @@ class Agenda {
  public:
   Agenda(Context& context, Repeats& repeats);
 
-  // A rank's queues are its seats, the team's, the workers', and one for tasks that need no thread.
-  ReadyTasks& for_seat(int twin, int seat) { return ready_[static_cast<std::size_t>(twin) * queues_ + seat]; }
-  ReadyTasks& for_team(int twin) { return for_seat(twin, context_.plan.seats); }
-  ReadyTasks& for_workers(int twin) { return for_seat(twin, context_.plan.seats + 1); }
-  ReadyTasks& for_no_thread(int twin) { return for_seat(twin, context_.plan.seats + 2); }
+  // A rank's queues are one for each pinned thread, the team's, the workers', and one for tasks that need no thread.
+  ReadyTasks& for_thread(Representative who, int thread) { return ready_[index_of(who) * queues_ + thread]; }
+  ReadyTasks& for_team(Representative who) { return for_thread(who, context_.plan.pinned_threads); }
+  ReadyTasks& for_workers(Representative who) { return for_thread(who, context_.plan.pinned_threads + 1); }
+  ReadyTasks& for_no_thread(Representative who) { return for_thread(who, context_.plan.pinned_threads + 2); }
 
-  void on_start(int twin, int task);
-  void on_end(int twin, int task);
+  void on_start(Representative who, int task);
+  void on_end(Representative who, int task);
   /// One part of a request or a detached operation is complete.
-  void on_part(int twin, int task);
-  bool is_wait_over(int twin, int task) const;
+  void on_part(Representative who, int task);
+  bool is_wait_over(Representative who, int task) const;
 
   /// Begins the next step if this one has ended and another is left.
-  bool go_on(int twin);
+  bool go_on(Representative who);
 
-  const std::vector<int>& step_of() const { return step_of_; }
+  const ByRepresentative<int>& step_of() const { return step_of_; }
   int steps() const { return steps_; }
   void drop_steps(int count) { steps_ -= count; }
-  bool is_finished(int twin) const { return step_of_[twin] >= steps_; }
+  bool is_finished(Representative who) const { return step_of_[who] >= steps_; }
   double share_done() const { return ended_ / (tasks_a_step_ * steps_); }
 
  private:
-  struct Standing {
+  struct StepState {
     std::size_t first_counter = 0;
     int tasks_left = 0;
   };
 
-  int& counter(int twin, int slot) { return counters_[standings_[twin].first_counter + slot]; }
-  void release(int twin, std::span<const int> tasks);
-  void pass_skipped(int twin);
+  int& counter(Representative who, int slot) { return counters_[states_[who].first_counter + slot]; }
+  void release(Representative who, std::span<const int> tasks);
+  void pass_skipped(Representative who);
 
   Context& context_;
   Repeats& repeats_;
   int steps_;
   int queues_;
-  std::vector<int> step_of_;
-  std::vector<Standing> standings_;
+  ByRepresentative<int> step_of_;
+  ByRepresentative<StepState> states_;
   std::vector<int> counters_;
   std::vector<ReadyTasks> ready_;
   std::vector<int> skipped_;

@@ -13,7 +13,7 @@ enum Stream { jitter, node_speed, detours, detours_angle };
 
 double draw_for(const Context& context, const Call& call, Stream stream) {
   return draw(
-      {context.setup.job.noise.seed, stream, context.folding.rank(call.twin), call.step, context.task(call).name});
+      {context.setup.job.noise.seed, stream, context.folding.rank(call.who), call.step, context.task(call).name});
 }
 
 /// Above this mean, a normal distribution stands in for Poisson's.
@@ -25,7 +25,7 @@ double slowdown(const Context& context, const Call& call) {
   const Noise& noise = context.setup.job.noise;
   double factor = 1;
   if (noise.jitter > 0) factor *= 1 + noise.jitter * draw_for(context, call, jitter);
-  if (noise.node_spread > 0) factor *= 1 + noise.node_spread * draw({noise.seed, node_speed, context.node(call.twin)});
+  if (noise.node_spread > 0) factor *= 1 + noise.node_spread * draw({noise.seed, node_speed, context.node(call.who)});
   return factor;
 }
 

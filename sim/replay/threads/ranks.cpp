@@ -8,14 +8,14 @@ Ranks::Ranks(Context& context, Services& services, Agenda& agenda)
       agenda_(agenda),
       ledger_(context),
       states_(context.folding.size()),
-      seats_(states_.size() * context.plan.seats) {
-  for (int twin = 0; twin < context.folding.size(); ++twin) wake(twin);
+      pinned_(static_cast<std::size_t>(context.folding.size()) * context.plan.pinned_threads) {
+  for (const Representative who : context.folding.representatives()) wake(who);
 }
 
 void Ranks::act() {
   take_completed();
   // A rank that acts can complete something of its own at once, but nothing of another's.
-  for (const int twin : awake_) advance(twin);
+  for (const Representative who : awake_) advance(who);
 }
 
 void Ranks::take_completed() {
@@ -25,16 +25,16 @@ void Ranks::take_completed() {
 
 void Ranks::on_complete(const Call& call) {
   const Task& task = context_.task(call);
-  const int twin = call.twin;
-  State& state = states_[twin];
-  wake(twin);
+  const Representative who = call.who;
+  State& state = states_[who];
+  wake(who);
   const auto end = [&](int id) {
     state.cause = call.cause;
-    agenda_.on_end(twin, id);
+    agenda_.on_end(who, id);
   };
   if (task.is<Compute>()) {
     if (!task.is_shared_loop()) {
-      seat(twin, task.thread) = {};
+      pinned(who, task.thread) = {};
     } else {
       // Its run is given back already, but not yet reused.
       const bool is_side = state.side_run != none && services_.runs.task(state.side_run) == call.task;
@@ -42,40 +42,40 @@ void Ranks::on_complete(const Call& call) {
     }
     end(call.task);
   } else if (task.mode == Mode::blocking) {
-    if (--seat(twin, task.thread).parts_left > 0) return;
-    vacate(twin, task);
+    if (--pinned(who, task.thread).parts_left > 0) return;
+    vacate(who, task);
     end(call.task);
   } else {
     --state.requests;
-    agenda_.on_part(twin, call.task);
+    agenda_.on_part(who, call.task);
     if (task.mode == Mode::detached) end(call.task);
-    const int held = seat(twin, 0).task;
-    if (held == none || !context_.plan.task(held).is<Wait>() || !agenda_.is_wait_over(twin, held)) return;
-    vacate(twin, context_.plan.task(held));
+    const int held = pinned(who, 0).task;
+    if (held == none || !context_.plan.task(held).is<Wait>() || !agenda_.is_wait_over(who, held)) return;
+    vacate(who, context_.plan.task(held));
     end(held);
   }
 }
 
-void Ranks::advance(int twin) {
-  const bool was_finished = agenda_.is_finished(twin);
+void Ranks::advance(Representative who) {
+  const bool was_finished = agenda_.is_finished(who);
   do {
-    while (start_own_tasks(twin)) take_completed();
-  } while (agenda_.go_on(twin));
-  share_threads(twin);
-  if (!was_finished && agenda_.is_finished(twin)) {
+    while (start_own_tasks(who)) take_completed();
+  } while (agenda_.go_on(who));
+  share_threads(who);
+  if (!was_finished && agenda_.is_finished(who)) {
     end_time_ = context_.now();
-    last_event_ = states_[twin].cause;
+    last_event_ = states_[who].cause;
   }
 }
 
-bool Ranks::start_own_tasks(int twin) {
-  if (context_.plan.has_threadless && !agenda_.for_no_thread(twin).empty()) {
-    start_operation(call_of(twin, agenda_.for_no_thread(twin).pop()));
+bool Ranks::start_own_tasks(Representative who) {
+  if (context_.plan.has_threadless && !agenda_.for_no_thread(who).empty()) {
+    start_operation(call_of(who, agenda_.for_no_thread(who).pop()));
     return true;
   }
-  for (int index = 0; index < context_.plan.seats; ++index) {
-    if (seat(twin, index).task != none || agenda_.for_seat(twin, index).empty()) continue;
-    start(call_of(twin, agenda_.for_seat(twin, index).pop()));
+  for (int index = 0; index < context_.plan.pinned_threads; ++index) {
+    if (pinned(who, index).task != none || agenda_.for_thread(who, index).empty()) continue;
+    start(call_of(who, agenda_.for_thread(who, index).pop()));
     return true;
   }
   return false;
@@ -83,30 +83,30 @@ bool Ranks::start_own_tasks(int twin) {
 
 void Ranks::start(const Call& call) {
   const Task& task = context_.task(call);
-  Seat& own = seat(call.twin, task.thread);
+  PinnedThread& own = pinned(call.who, task.thread);
   own = {.task = call.task, .parts_left = parts_of(task), .since = context_.now()};
   if (task.is<Compute>()) {
-    own.run = open_run(call.twin, call.task);
+    own.run = open_run(call.who, call.task);
     services_.runs.set_threads(own.run, task.thread, 1);
     return;
   }
   if (task.mode == Mode::blocking && !task.is<Write>()) {
-    services_.gates.on_call(call.twin, call.cause);
-    services_.gates.set_inside(call.twin, true);
+    services_.progress.on_call(call.who, call.cause);
+    services_.progress.set_inside(call.who, true);
   }
   if (!task.is<Wait>()) {
     start_operation(call);
     return;
   }
-  agenda_.on_start(call.twin, call.task);
-  if (agenda_.is_wait_over(call.twin, call.task)) context_.complete(call, call.cause);
+  agenda_.on_start(call.who, call.task);
+  if (agenda_.is_wait_over(call.who, call.task)) context_.complete(call, call.cause);
 }
 
 void Ranks::start_operation(const Call& call) {
   const Task& task = context_.task(call);
-  if (task.mode != Mode::blocking) states_[call.twin].requests += parts_of(task);
+  if (task.mode != Mode::blocking) states_[call.who].requests += parts_of(task);
   if (task.receives()) services_.messages.post_receive(call);
-  const int rank = context_.folding.rank(call.twin);
+  const int rank = context_.folding.rank(call.who);
   const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
   const bool sends = destination != none && destination != rank;
   const double lead_time = task.is<Send>() ? task.as<Send>().lead_time : 0;
@@ -123,8 +123,8 @@ void Ranks::start_operation(const Call& call) {
 void Ranks::on_send_posted(int id) {
   auto [call, destination] = postings_[id];
   postings_.give_back(id);
-  call.cause = states_[call.twin].cause = context_.note_event(call);
-  wake(call.twin);
+  call.cause = states_[call.who].cause = context_.note_event(call);
+  wake(call.who);
   post(call, destination);
 }
 
@@ -133,88 +133,88 @@ void Ranks::post(const Call& call, int destination) {
   if (task.sends()) services_.messages.post_send(call, destination);
   if (task.is<Write>()) services_.writes.start(call);
   if (task.is<Collective>()) services_.collectives.arrive(call);
-  agenda_.on_start(call.twin, call.task);
-  if (task.mode != Mode::blocking && task.thread != none) vacate(call.twin, task);
-  if (task.mode == Mode::request) agenda_.on_end(call.twin, call.task);
+  agenda_.on_start(call.who, call.task);
+  if (task.mode != Mode::blocking && task.thread != none) vacate(call.who, task);
+  if (task.mode == Mode::request) agenda_.on_end(call.who, call.task);
 }
 
-void Ranks::vacate(int twin, const Task& task) {
-  Seat& own = seat(twin, task.thread);
+void Ranks::vacate(Representative who, const Task& task) {
+  PinnedThread& own = pinned(who, task.thread);
   context_.tally.stage_time[task.stage] += context_.now() - own.since;
-  if (context_.recorder.traces(twin, agenda_.step_of()[twin])) {
-    context_.recorder.add_span({twin, &task, task.thread, 1, own.since, context_.now()});
+  if (context_.recorder.traces(who, agenda_.step_of()[who])) {
+    context_.recorder.add_span(who, {&task, task.thread, 1, own.since, context_.now()});
   }
   own = {};
-  services_.gates.set_inside(twin, false);
+  services_.progress.set_inside(who, false);
 }
 
-int Ranks::open_run(int twin, int task) {
-  const int run = services_.runs.open(call_of(twin, task));
-  agenda_.on_start(twin, task);
+int Ranks::open_run(Representative who, int task) {
+  const int run = services_.runs.open(call_of(who, task));
+  agenda_.on_start(who, task);
   return run;
 }
 
-void Ranks::share_threads(int twin) {
-  State& state = states_[twin];
+void Ranks::share_threads(Representative who) {
+  State& state = states_[who];
   Runs& runs = services_.runs;
-  ReadyTasks& team = agenda_.for_team(twin);
+  ReadyTasks& team = agenda_.for_team(who);
   const int workers = context_.setup.working_threads() - 1;
   if (workers > 0 && state.workers_run == none) {
-    ReadyTasks& own = agenda_.for_workers(twin);
+    ReadyTasks& own = agenda_.for_workers(who);
     ReadyTasks& first = own.empty() || (!team.empty() && team.top() < own.top()) ? team : own;
     if (state.side_run != none && (first.empty() || runs.task(state.side_run) < first.top())) {
       std::swap(state.workers_run, state.side_run);
     } else if (!first.empty()) {
-      state.workers_run = open_run(twin, first.pop());
+      state.workers_run = open_run(who, first.pop());
     }
   }
-  const bool master_is_free = seat(twin, 0).task == none;
+  const bool master_is_free = pinned(who, 0).task == none;
   const bool master_joins = master_is_free && state.side_run == none && state.workers_run != none &&
                             context_.plan.task(runs.task(state.workers_run)).as<Compute>().lane == Lane::team;
   if (master_is_free && !master_joins && state.side_run == none && !team.empty()) {
-    state.side_run = open_run(twin, team.pop());
+    state.side_run = open_run(who, team.pop());
   }
   if (state.workers_run != none)
     runs.set_threads(state.workers_run, master_joins ? 0 : 1, workers + (master_joins ? 1 : 0));
   if (state.side_run != none) runs.set_threads(state.side_run, 0, master_is_free ? 1 : 0);
 }
 
-void Ranks::book(const std::vector<int>& others) {
-  for (const int twin : others) wake(twin);
-  for (const int twin : awake_) book(twin);
+void Ranks::book(const std::vector<Representative>& others) {
+  for (const Representative who : others) wake(who);
+  for (const Representative who : awake_) book(who);
   awake_.clear();
 }
 
-void Ranks::book(int twin) {
-  State& state = states_[twin];
+void Ranks::book(Representative who) {
+  State& state = states_[who];
   state.is_awake = false;
-  Activity activity{.has_requests = state.requests > 0, .is_stalling = services_.gates.is_stalling(twin)};
+  Activity activity{.has_requests = state.requests > 0, .is_stalling = services_.progress.is_stalling(who)};
   const auto add_run = [&](int run) {
     if (run == none) return;
     activity.computes = true;
     activity.busy_threads += services_.runs.busy_threads(run);
     if (activity.is_stalling) services_.runs.await_poll(run);
   };
-  const bool master_is_free = seat(twin, 0).task == none;
+  const bool master_is_free = pinned(who, 0).task == none;
   add_run(state.workers_run);
   if (master_is_free) add_run(state.side_run);
-  for (int index = 0; index < context_.plan.seats; ++index) {
-    const Seat& own = seat(twin, index);
+  for (int index = 0; index < context_.plan.pinned_threads; ++index) {
+    const PinnedThread& own = pinned(who, index);
     add_run(own.run);
     activity.is_in_mpi = activity.is_in_mpi || (own.task != none && own.run == none);
   }
-  ledger_.update(twin, context_.now(), activity);
+  ledger_.update(who, context_.now(), activity);
 }
 
 void Ranks::close_books() {
-  for (int twin = 0; twin < std::ssize(states_); ++twin) ledger_.update(twin, end_time_, {});
+  for (const Representative who : context_.folding.representatives()) ledger_.update(who, end_time_, {});
 }
 
 std::vector<Call> Ranks::blocked() const {
   std::vector<Call> calls;
-  for (std::size_t index = 0; index < seats_.size(); ++index) {
-    if (seats_[index].task != none)
-      calls.push_back(call_of(static_cast<int>(index / context_.plan.seats), seats_[index].task));
+  for (std::size_t index = 0; index < pinned_.size(); ++index) {
+    if (pinned_[index].task != none)
+      calls.push_back(call_of(static_cast<Representative>(index / context_.plan.pinned_threads), pinned_[index].task));
   }
   return calls;
 }

@@ -16,36 +16,36 @@ struct Services {
   explicit Services(Context& context)
       : resources(context),
         network(context, resources),
-        gates(context),
-        messages(context, network, gates),
-        collectives(context, network, gates),
+        progress(context),
+        messages(context, network, progress),
+        collectives(context, network, progress),
         writes(context, resources),
         runs(context, resources) {}
 
   Resources resources;
   Network network;
-  Gates gates;
+  Progress progress;
   Messages messages;
   Collectives collectives;
   Writes writes;
   Runs runs;
 };
 
-/// Puts each rank's threads on its ready tasks. A thread with tasks of its own, such as the master, has a seat.
+/// Puts each rank's threads on its ready tasks. A thread with tasks of its own, such as the master, is pinned.
 class Ranks {
  public:
   Ranks(Context& context, Services& services, Agenda& agenda);
 
   /// Has the rank act, and its activity booked, in this instant.
-  void wake(int twin) {
-    if (!std::exchange(states_[twin].is_awake, true)) awake_.push_back(twin);
+  void wake(Representative who) {
+    if (!std::exchange(states_[who].is_awake, true)) awake_.push_back(who);
   }
   void on_send_posted(int posting);
 
   /// Takes in what has completed, and lets every rank that was woken go as far as it can.
   void act();
   /// Ends the instant for those ranks and for `others`.
-  void book(const std::vector<int>& others);
+  void book(const std::vector<Representative>& others);
   void close_books();
 
   double end_time() const { return end_time_; }
@@ -54,7 +54,7 @@ class Ranks {
   std::vector<Call> blocked() const;
 
  private:
-  struct Seat {
+  struct PinnedThread {
     int task = none;
     int run = none;
     int parts_left = 0;
@@ -72,28 +72,30 @@ class Ranks {
     int destination;
   };
 
-  Seat& seat(int twin, int index) { return seats_[static_cast<std::size_t>(twin) * context_.plan.seats + index]; }
-  Call call_of(int twin, int task) const { return {twin, task, agenda_.step_of()[twin], states_[twin].cause}; }
+  PinnedThread& pinned(Representative who, int index) {
+    return pinned_[index_of(who) * context_.plan.pinned_threads + index];
+  }
+  Call call_of(Representative who, int task) const { return {who, task, agenda_.step_of()[who], states_[who].cause}; }
   void take_completed();
   void on_complete(const Call& call);
-  void advance(int twin);
-  bool start_own_tasks(int twin);
+  void advance(Representative who);
+  bool start_own_tasks(Representative who);
   void start(const Call& call);
   void start_operation(const Call& call);
   void post(const Call& call, int destination);
-  void vacate(int twin, const Task& task);
-  void share_threads(int twin);
-  int open_run(int twin, int task);
-  void book(int twin);
+  void vacate(Representative who, const Task& task);
+  void share_threads(Representative who);
+  int open_run(Representative who, int task);
+  void book(Representative who);
 
   Context& context_;
   Services& services_;
   Agenda& agenda_;
   Ledger ledger_;
-  std::vector<State> states_;
-  std::vector<Seat> seats_;
+  ByRepresentative<State> states_;
+  std::vector<PinnedThread> pinned_;
   Pool<Posting> postings_;
-  std::vector<int> awake_;
+  std::vector<Representative> awake_;
   double end_time_ = 0;
   int last_event_ = none;
 };

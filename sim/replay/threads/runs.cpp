@@ -13,6 +13,10 @@ constexpr double rounding = 1e-9;
 
 /// Turns until a dynamic loop ends, once one more thread joins `threads` that each need `rest` of a turn for the
 /// chunks they hold, with `waiting` chunks not begun.
+///
+/// The newcomer takes chunks at 0, 1, 2, ... and the others at rest, 1 + rest, ..., so each round of threads + 1 chunks
+/// ends at a whole turn plus `rest`. A single chunk beyond the whole rounds goes to the newcomer, which is free first.
+/// With 3 threads and a rest of 0.75, then, 4 waiting chunks end at 1.75, 5 at 2, and 6 to 8 at 2.75.
 double turns_after_joining(int threads, double rest, double waiting) {
   const double rounds = std::floor(waiting / (threads + 1));
   const double extra = waiting - rounds * (threads + 1);
@@ -54,12 +58,12 @@ void Runs::set_threads(int id, int first_thread, int threads) {
   if (threads > 0 && !run.is_delayed) start_stretch(id);
 }
 
-int Runs::on_start(Token token) {
+Representative Runs::on_start(Token token) {
   Run& run = runs_[token.subject];
   run.delay = 0;
   run.is_delayed = false;
   if (run.threads > 0) start_stretch(token.subject);
-  return run.call.twin;
+  return run.call.who;
 }
 
 void Runs::start_stretch(int id) {
@@ -76,8 +80,10 @@ void Runs::start_stretch(int id) {
   const double seconds = share * run.seconds * run.threads / context_.setup.graph.speed_up(run.threads);
   const Token end = token(Signal::run_ends, id, run.stretch);
   if (run.bytes * share > 0) {
+    // The flow is one thread's bytes, weighted by the busy threads. Its bound is the pace of the compute, so the
+    // slower of memory and compute sets the end.
     run.length = run.bytes * share;
-    const Use memory{resources_.of_node(NodePart::memory, context_.node(run.call.twin)), run.busy};
+    const Use memory{resources_.of_node(NodePart::memory, context_.node(run.call.who)), run.busy};
     run.flow =
         context_.kernel.start_flow({&memory, 1}, run.length, seconds > 0 ? run.length / seconds : unlimited, end);
   } else {
@@ -102,13 +108,15 @@ void Runs::cut_stretch(Run& run, int next_threads) {
     run.chunks_left *= 1 - done;
     return;
   }
+  // The threads began together, so each is as far into its chunk as the others.
   const double whole_turns = std::floor(turns_done + rounding);
   const double rest = whole_turns + 1 - turns_done;
   const double held = std::clamp(run.chunks_left - whole_turns * run.threads, 0.0, 1.0 * run.threads);
   const double waiting = std::max(0.0, run.chunks_left - (whole_turns + 1) * run.threads);
   const double chunks_done = run.chunks_left - (waiting + held * rest);
   run.chunks_left -= chunks_done;
-  // The ledger has booked the loop's mean of busy threads, but its idle ones would have come at the end.
+  // The ledger has booked the loop's mean of busy threads, but its idle ones would have come at the end. In the
+  // example of runs.hpp it has booked 1.25 x 2.5 chunks, where 3.75 are done.
   const double unbooked =
       (chunks_done - booked) / turns_done * (context_.now() - run.since) / context_.setup.job.threads;
   context_.tally.parts.compute += unbooked;
@@ -148,8 +156,8 @@ Call Runs::on_poll(Token token) {
 
 void Runs::trace(const Run& run) {
   if (!context_.traces(run.call)) return;
-  context_.recorder.add_span(
-      {run.call.twin, &context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
+  context_.recorder.add_span(run.call.who,
+                             {&context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
 }
 
 }  // namespace overlapsim

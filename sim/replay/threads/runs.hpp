@@ -8,6 +8,15 @@
 namespace overlapsim {
 
 /// Compute tasks under way, on a number of threads that may change as they go.
+///
+/// A run is a row of stretches, each on a fixed number of threads. Its work is counted in chunks, and its time in
+/// turns: one turn is one chunk on one thread. Take 10 chunks on 3 workers, which the master joins after 1.25 turns.
+///   - The first stretch is planned for ceil(10 / 3) = 4 turns, with 10 / 4 = 2.5 threads busy on average.
+///   - At 1.25 turns, 3 chunks are done, the workers hold 3 that need another 0.75 of a turn, and 4 wait. So the
+///     work left is 4 + 3 x 0.75 = 6.25 chunks.
+///   - The master takes a waiting chunk at once, and the workers the other 3 after 0.75. The second stretch lasts 1.75
+///     turns, and the loop ends at 3, as a dynamic schedule would.
+/// Only this first change of threads is followed chunk by chunk. After it, the work left is spread evenly.
 class Runs {
  public:
   Runs(Context& context, Resources& resources) : context_(context), resources_(resources) {}
@@ -23,10 +32,10 @@ class Runs {
   /// Sets a timer for the run's next MPI_Test, if it makes any.
   void await_poll(int id);
 
-  /// Returns the run's twin.
-  int on_start(Token token);
+  /// Returns whose run it is.
+  Representative on_start(Token token);
   void on_end(Token token);
-  /// Returns the run's call with the poll as its cause; no twin if the run is over.
+  /// Returns the run's call with the poll as its cause; nobody's if the run is over.
   Call on_poll(Token token);
 
  private:
