@@ -31,10 +31,10 @@ void read_thread_scaling(const Value& object, Curve& curve) {
 }
 
 void declare(Form& form, Generator& generator, Graph& graph) {
-  form.custom("kind", "text", "Which schedule", [](const Value& /*value*/) {}).required();
+  form.custom("kind", FieldType::text(), "Which schedule", [](const Value& /*value*/) {}).required();
   form.count("steps", graph.steps, 1, limits::steps, "Time steps");
   generator.declare(form, graph);
-  form.custom("thread_scaling", "{threads: speed-up}",
+  form.custom("thread_scaling", {"{threads: speed-up}"},
               "The code's speed-up over one thread: straight between the points, level after the last",
               [&graph](const Value& value) { read_thread_scaling(value, graph.thread_scaling); })
       .otherwise("perfect");

@@ -43,7 +43,7 @@ class Stencil final : public Generator {
     form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling. One number serves every axis of a split");
     form.shape("grid", grid_, 1, 3, "Or cells of the whole domain: strong scaling");
     form.choice("scheme", scheme_, scheme_names, "How the exchange and the sweep overlap");
-    form.custom("bytes_per_cell", "size, or one a stage", "What one cell of a face sends",
+    form.custom("bytes_per_cell", FieldType::quantity(size).several("or one a stage"), "What one cell of a face sends",
                 [this](const Value& value) {
                   for (const Value& item : value.items()) bytes_per_cell_.push_back(item.quantity(size));
                 })
@@ -54,7 +54,7 @@ class Stencil final : public Generator {
     form.quantity("cell_traffic", cell_.memory_traffic, size, "Memory traffic of one cell in one stage");
     form.quantity("cell_memory", cell_memory_, size, "Memory that one cell takes, to check that ranks fit a node");
     form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
-    form.custom("periodic", "true | false, or one an axis", "false puts walls at the ends",
+    form.custom("periodic", FieldType::flag().several("or one an axis"), "false puts walls at the ends",
                 [this](const Value& value) {
                   for (const Value& item : value.items()) periodic_.push_back(item.flag());
                 })

@@ -9,8 +9,8 @@ namespace {
 
 using enum Dimension;
 
-Field& noted(Form& form, const char* key, const char* type, const char* help) {
-  return form.custom(key, type, help, [](const Value& /*value*/) {});
+Field& noted(Form& form, const char* key, FieldType type, const char* help) {
+  return form.custom(key, std::move(type), help, [](const Value& /*value*/) {});
 }
 
 }  // namespace
@@ -50,14 +50,14 @@ int TaskForm::read_axis(const Value& value) {
 }
 
 void TaskForm::declare_task(Form& form) {
-  noted(form, "id", "text", "Its name, for other tasks and for --set").otherwise("its op and place");
-  noted(form, "op", joined(ops_, " | ").c_str(), "What it does").required();
-  noted(form, "after", "list of ids", "What it follows. In a loop, id[i-1] is the turn before")
+  noted(form, "id", FieldType::text(), "Its name, for other tasks and for --set").otherwise("its op and place");
+  noted(form, "op", FieldType::choice(ops_), "What it does").required();
+  noted(form, "after", {"list of ids"}, "What it follows. In a loop, id[i-1] is the turn before")
       .otherwise("the task before it");
-  noted(form, "only", "list of ranks, or a condition", "Who runs it, as in [0, 3] or \"x == 0\"")
+  noted(form, "only", {"list of ranks, or a condition"}, "Who runs it, as in [0, 3] or \"x == 0\"")
       .otherwise("every rank");
-  noted(form, "if", "condition", "Leaves the task out where this is false, as in \"i > 0\"");
-  noted(form, "stage", "text", "The row of the report that it counts toward").otherwise("its id");
+  noted(form, "if", {"condition"}, "Leaves the task out where this is false, as in \"i > 0\"");
+  noted(form, "stage", FieldType::text(), "The row of the report that it counts toward").otherwise("its id");
   count(form, "every", task_.every, 1, limits::steps, "It runs in every so many steps");
   count(form, "phase", task_.phase, 0, limits::steps, "In which of those steps, from 0");
 }
@@ -83,7 +83,7 @@ void TaskForm::declare_blocking(Form& form) {
 }
 
 void TaskForm::declare_peer(Form& form, const char* key, int& peer, int& tag) {
-  form.custom(key, "rank", "The other side",
+  form.custom(key, {"rank"}, "The other side",
               [this, &peer](const Value& value) {
                 peer = scope_.count(value, 0, limits::ranks);
                 if (peer >= ranks_.size())
@@ -100,7 +100,7 @@ void TaskForm::declare(Form& form, Send& send) {
 }
 
 void TaskForm::declare(Form& form, Receive& receive) {
-  declare_bytes(form, receive.bytes).otherwise("none").is_required = false;
+  declare_bytes(form, receive.bytes).otherwise("").is_required = false;
   declare_blocking(form);
   declare_peer(form, "from", receive.from, receive.tag);
 }
@@ -108,7 +108,7 @@ void TaskForm::declare(Form& form, Receive& receive) {
 void TaskForm::declare(Form& form, Exchange& exchange) {
   declare_bytes(form, exchange.bytes);
   declare_blocking(form);
-  form.custom("axis", "axis", "Of the grid of ranks",
+  form.custom("axis", {"axis"}, "Of the grid of ranks",
               [this, &exchange](const Value& value) { exchange.axis = read_axis(value); })
       .otherwise("0");
   count(form, "shift", exchange.shift, -limits::ranks, limits::ranks, "It sends to +shift and receives from -shift");
@@ -116,7 +116,7 @@ void TaskForm::declare(Form& form, Exchange& exchange) {
 }
 
 void TaskForm::declare(Form& form, Wait& /*wait*/) {
-  noted(form, "for", "list of ids", "Non-blocking tasks to complete").required();
+  noted(form, "for", {"list of ids"}, "Non-blocking tasks to complete").required();
 }
 
 void TaskForm::declare(Form& form, Write& write) {
@@ -128,7 +128,7 @@ void TaskForm::declare(Form& form, Write& write) {
 void TaskForm::declare(Form& form, Collective& collective) {
   if (collective.op != CollectiveOp::barrier) declare_bytes(form, collective.bytes);
   declare_blocking(form);
-  form.custom("axes", "list of axes", "One group for each line or plane along them",
+  form.custom("axes", {"list of axes"}, "One group for each line or plane along them",
               [this, &collective](const Value& list) {
                 collective.axes = 0;
                 for (const Value& item : list.items()) collective.axes |= axis_set(read_axis(item));
@@ -162,7 +162,7 @@ std::vector<FieldHelp> TaskForm::help() const {
   for (const OpForm& op : forms_) {
     for (const FieldHelp& row : op.form.help()) {
       const auto known = std::find_if(rows.begin(), rows.end(), [&](const FieldHelp& other) {
-        return other.path == row.path && other.type == row.type && other.default_text == row.default_text;
+        return other.path == row.path && other.type.wording == row.type.wording && other.is_required == row.is_required;
       });
       const std::size_t index = known - rows.begin();
       if (index == rows.size()) {

@@ -56,10 +56,10 @@ class TaskListReader {
     int count = 0;
     std::string index = "i";
     Form form;
-    form.custom("repeat", "whole number", "How many turns",
+    form.custom("repeat", FieldType::whole_number(0, limits::tasks), "How many turns",
                 [&](const Value& value) { count = scope_.count(value, 0, limits::tasks); });
     form.text("index", index, "");
-    form.custom("tasks", "list", "The tasks of one turn", [](const Value& /*value*/) {}).required();
+    form.custom("tasks", {"list"}, "The tasks of one turn", [](const Value& /*value*/) {}).required();
     form.read(object);
     index = lower_case(index);
     if (scope_.has(index)) object.fail(R"(the name "{}" is taken: give the loop another "index")", printable(index));

@@ -14,20 +14,22 @@ class UserGraph final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
     const auto keep = [](std::optional<Value>& slot) { return [&slot](const Value& value) { slot = value; }; };
-    form.custom("ranks", "whole number, or a list", "The grid of ranks", keep(ranks_))
+    form.custom("ranks", {"whole number, or a list"}, "The grid of ranks", keep(ranks_))
         .otherwise("the job's, on `axes` axes");
     form.count("axes", axes_, 1, limits::axes, "Without `ranks`: the axes that the job's ranks are split along");
-    form.custom("parameters", "{name: value}", "Numbers, quantities or expressions, for expressions to use",
+    form.custom("parameters", {"{name: value}"}, "Numbers, quantities or expressions, for expressions to use",
                 keep(parameters_));
-    form.custom("choices", "{name: list}", "Values of parameters for `advise` to try", keep(choices_));
-    Field& tasks = form.custom("tasks", "list of objects", "Tasks, and loops of them", keep(tasks_)).required();
+    form.custom("choices", {"{name: list}"}, "Values of parameters for `advise` to try", keep(choices_));
+    Field& tasks = form.custom("tasks", {"list of objects"}, "Tasks, and loops of them", keep(tasks_)).required();
     tasks.item_help = TaskForm(scope_, graph.ranks).help();
-    tasks.item_help.insert(tasks.item_help.end(),
-                           {{"repeat", "whole number", "none", "A loop: its turns"},
-                            {"index", "text", "i", "A loop: the name of the turn, from 0"},
-                            {"tasks", "list of objects", "none", "A loop: the tasks of one turn"}});
+    tasks.item_help.insert(
+        tasks.item_help.end(),
+        {{"repeat", FieldType::whole_number(0, limits::tasks), "A loop: its turns"},
+         {"index", FieldType::text(), "A loop: the name of the turn, from 0", "i"},
+         {"tasks", {"list of objects", FieldType::Kind::enclosing_list}, "A loop: the tasks of one turn"}});
     declare_efficiency(form, graph, 1);
-    form.custom("rank_memory", "size", "What a rank holds, to check that it fits its node", keep(rank_memory_));
+    form.custom("rank_memory", FieldType::quantity(Dimension::size),
+                "What a rank holds, to check that it fits its node", keep(rank_memory_));
   }
 
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {

@@ -17,20 +17,12 @@ std::vector<FieldHelp> all_keys(const Scenario& scenario) {
   };
   add("platform.", platform_help());
   for (const char* name : collective_names)
-    keys.push_back({std::string("platform.mpi.collective_latency.") + name, "time", "none", ""});
+    keys.push_back({std::string("platform.mpi.collective_latency.") + name, FieldType::quantity(Dimension::time)});
   const Json kind = value_at(scenario.document, "schedule.kind");
   for (const ScheduleKind& known : schedule_kinds()) {
     if (kind.is_string() && same_name(known.name, kind.get<std::string>())) add("schedule.", schedule_help(known));
   }
   return keys;
-}
-
-std::optional<Dimension> dimension_named(const std::string& type) {
-  using enum Dimension;
-  for (const Dimension dimension : {time, size, bandwidth, flops, speed}) {
-    if (type.substr(0, type.find(',')) == dimension_name(dimension)) return dimension;
-  }
-  return std::nullopt;
 }
 
 Json written_value(const Scenario& scenario, const std::string& path) {
@@ -72,33 +64,32 @@ Parameter free_parameter(const Scenario& scenario, const std::string& text) {
   const bool has_start = text.find('=') != text.npos;
   const Setting setting = split_setting(has_start ? text : text + "=null");
   Parameter parameter{setting.path};
-  Json start = has_start ? setting_value(setting.value) : written_value(scenario, setting.path);
+  const Json start = has_start ? setting_value(setting.value) : written_value(scenario, setting.path);
   const std::vector<FieldHelp> keys = all_keys(scenario);
   const auto key =
       std::find_if(keys.begin(), keys.end(), [&](const FieldHelp& row) { return same_name(row.path, setting.path); });
   if (key != keys.end()) {
-    parameter.dimension = dimension_named(key->type);
-    parameter.most = key->most;
-    if (!parameter.dimension && key->type != "number") {
+    parameter.dimension = key->type.dimension;
+    parameter.most = key->type.most;
+    parameter.value = key->prior;
+    if (!key->type.is_real()) {
       refuse("--free {}: only a quantity or a real number can be fitted, and this is: {}. Sweep it instead", key->path,
-             key->type);
+             key->type.wording);
     }
-    if (start.is_null())
-      start = std::isdigit(key->default_text.front()) != 0
-                  ? key->default_text
-                  : "0 " + (parameter.dimension ? base_unit(*parameter.dimension) : "");
   } else if (start.is_null()) {
     std::vector<std::string> paths;
     for (const FieldHelp& row : keys) paths.push_back(row.path);
     refuse(R"(--free: the scenario has no value at "{}". {})", printable(setting.path),
            suggestion(setting.path, paths));
   }
-  read_start(parameter, start);
-  if (parameter.value == 0 && parameter.dimension && parameter.dimension != Dimension::time) {
+  if (!start.is_null()) read_start(parameter, start);
+  if (parameter.value == 0)
+    parameter.value =
+        (parameter.dimension ? FieldType::quantity(*parameter.dimension) : FieldType::number(0, 1)).typical();
+  if (parameter.value == 0 && parameter.dimension) {
     refuse(R"(--free {0}: it has no value to start from: give one, as in "{0}={1}")", parameter.path,
            example_quantity(*parameter.dimension));
   }
-  if (parameter.value == 0) parameter.value = parameter.dimension ? 1e-6 : 0.1;
   parameter.value = std::min(parameter.value, 0.99 * parameter.most);
   return parameter;
 }

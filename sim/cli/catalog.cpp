@@ -51,10 +51,9 @@ class List final : public Command {
 std::string keys_text(const std::vector<FieldHelp>& rows) {
   std::string text;
   for (const FieldHelp& row : rows) {
-    const std::string need = row.default_text == "required"
-                                 ? "; required"
-                                 : (row.default_text == "none" ? "" : "; default: " + row.default_text);
-    text += fmt::format("{}  ({}{})\n    {}\n", row.path, row.type, need, row.help);
+    const std::string need =
+        row.is_required ? "; required" : (row.default_text.empty() ? "" : "; default: " + row.default_text);
+    text += fmt::format("{}  ({}{})\n    {}\n", row.path, row.type.wording, need, row.help);
   }
   return text;
 }

@@ -7,7 +7,7 @@ namespace overlapsim {
 
 Field& Field::required() {
   is_required = true;
-  return otherwise("required");
+  return *this;
 }
 
 Field& Field::otherwise(std::string text) {
@@ -15,41 +15,43 @@ Field& Field::otherwise(std::string text) {
   return *this;
 }
 
-Field& Form::custom(std::string key, std::string type, std::string help, std::function<void(const Value&)> store) {
-  return fields_.emplace_back(Field{std::move(key), std::move(type), std::move(help), "none", std::move(store)});
+Field& Form::custom(std::string key, FieldType type, std::string help, std::function<void(const Value&)> store) {
+  return fields_.emplace_back(Field{{std::move(key), std::move(type), std::move(help)}, std::move(store)});
 }
 
 Field& Form::flag(std::string key, bool& target, std::string help) {
-  return custom(std::move(key), "true | false", std::move(help),
+  return custom(std::move(key), FieldType::flag(), std::move(help),
                 [&target](const Value& value) { target = value.flag(); })
       .otherwise(target ? "true" : "false");
 }
 
 Field& Form::text(std::string key, std::string& target, std::string help) {
-  return custom(std::move(key), "text", std::move(help), [&target](const Value& value) { target = value.text(); });
+  return custom(std::move(key), FieldType::text(), std::move(help),
+                [&target](const Value& value) { target = value.text(); });
 }
 
 Field& Form::count(std::string key, int& target, int least, int most, std::string help) {
-  return custom(std::move(key), "whole number", std::move(help),
+  return custom(std::move(key), FieldType::whole_number(least, most), std::move(help),
                 [&target, least, most](const Value& value) { target = value.count(least, most); })
-      .otherwise(target < least ? "none" : std::to_string(target));
+      .otherwise(target < least ? "" : std::to_string(target));
 }
 
 Field& Form::number(std::string key, double& target, double least, double most, std::string help) {
-  Field& field = custom(std::move(key), "number", std::move(help),
+  Field& field = custom(std::move(key), FieldType::number(least, most), std::move(help),
                         [&target, least, most](const Value& value) { target = value.number(least, most); });
-  field.most = most;
+  if (target > 0) field.prior = target;
   return field.otherwise(fmt::format("{:g}", target));
 }
 
 Field& Form::quantity(std::string key, double& target, Dimension dimension, std::string help) {
-  return custom(std::move(key), dimension_name(dimension), std::move(help),
-                [&target, dimension](const Value& value) { target = value.quantity(dimension); })
-      .otherwise(std::isinf(target) ? "no limit" : (target <= 0 ? "none" : quantity_text(target, dimension, 6)));
+  Field& field = custom(std::move(key), FieldType::quantity(dimension), std::move(help),
+                        [&target, dimension](const Value& value) { target = value.quantity(dimension); });
+  if (target > 0 && !std::isinf(target)) field.prior = target;
+  return field.otherwise(std::isinf(target) ? "no limit" : (target <= 0 ? "" : quantity_text(target, dimension, 6)));
 }
 
 Field& Form::quantity(std::string key, std::optional<double>& target, Dimension dimension, std::string help) {
-  return custom(std::move(key), dimension_name(dimension), std::move(help),
+  return custom(std::move(key), FieldType::quantity(dimension), std::move(help),
                 [&target, dimension](const Value& value) { target = value.quantity(dimension); });
 }
 
@@ -73,11 +75,11 @@ Field& Form::shape(std::string key, Shape& target, int least_axes, int most_axes
     target.clear();
     for (const Value& item : items) target.push_back(item.count(1, 1'000'000'000));
   };
-  return custom(std::move(key), type, std::move(help), store).otherwise(target.empty() ? "none" : shape_text(target));
+  return custom(std::move(key), {type}, std::move(help), store).otherwise(target.empty() ? "" : shape_text(target));
 }
 
 Form& Form::section(std::string key, std::string help, Need need) {
-  Field& field = custom(std::move(key), "object", std::move(help), nullptr);
+  Field& field = custom(std::move(key), {"object"}, std::move(help), nullptr);
   if (need == Need::required) field.required();
   field.section = std::make_shared<Form>();
   return *field.section;
@@ -85,42 +87,40 @@ Form& Form::section(std::string key, std::string help, Need need) {
 
 void Form::read(const Value& object, Missing missing) {
   for (const std::string& key : object.keys()) {
-    if (std::any_of(fields_.begin(), fields_.end(), [&](const Field& field) { return field.key == key; })) continue;
+    if (std::any_of(fields_.begin(), fields_.end(), [&](const Field& field) { return field.path == key; })) continue;
     std::vector<std::string> known;
-    for (const Field& field : fields_) known.push_back(field.key);
+    for (const Field& field : fields_) known.push_back(field.path);
     object.fail(R"(unknown key "{}". {})", printable(key), suggestion(key, known));
   }
   for (Field& field : fields_) {
-    const std::optional<Value> value = object.find(field.key);
+    const std::optional<Value> value = object.find(field.path);
     field.is_given = value.has_value();
     if (value && !field.store) {
       field.section->read(*value, missing);
     } else if (value) {
       field.store(*value);
     } else if (field.is_required && missing == Missing::refuse) {
-      object.fail(R"(add the key "{}" ({}): {})", field.key, field.type, field.help);
+      object.fail(R"(add the key "{}" ({}): {})", field.path, field.type.wording, field.help);
     }
   }
 }
 
 Field& Form::field(std::string_view key) {
-  return *std::find_if(fields_.begin(), fields_.end(), [&](const Field& field) { return field.key == key; });
+  return *std::find_if(fields_.begin(), fields_.end(), [&](const Field& field) { return field.path == key; });
 }
 
 bool Form::given(std::string_view key) const {
   return std::any_of(fields_.begin(), fields_.end(),
-                     [&](const Field& field) { return field.key == key && field.is_given; });
+                     [&](const Field& field) { return field.path == key && field.is_given; });
 }
 
 std::vector<FieldHelp> Form::help(const std::string& prefix) const {
   std::vector<FieldHelp> rows;
   for (const Field& field : fields_) {
-    rows.push_back({prefix + field.key, field.type, field.default_text, field.help, field.most});
-    for (const FieldHelp& row : field.item_help) {
-      rows.push_back({prefix + field.key + "[]." + row.path, row.type, row.default_text, row.help});
-    }
+    rows.emplace_back(field).path.insert(0, prefix);
+    for (const FieldHelp& row : field.item_help) rows.emplace_back(row).path.insert(0, prefix + field.path + "[].");
     if (!field.section) continue;
-    for (FieldHelp& row : field.section->help(prefix + field.key + ".")) rows.push_back(std::move(row));
+    for (FieldHelp& row : field.section->help(prefix + field.path + ".")) rows.push_back(std::move(row));
   }
   return rows;
 }

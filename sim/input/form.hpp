@@ -2,40 +2,34 @@
 
 #include <deque>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/grid.hpp"
+#include "input/field_type.hpp"
 #include "input/value.hpp"
 
 namespace overlapsim {
 
 class Form;
 
-inline constexpr double unlimited = std::numeric_limits<double>::infinity();
-
+/// What is known of a key without any input.
 struct FieldHelp {
   std::string path;
-  std::string type;
-  std::string default_text;
+  FieldType type;
   std::string help;
-  double most = unlimited;  ///< Of a plain number.
+  std::string default_text{};  ///< Empty if nothing holds when it is left out.
+  bool is_required = false;
+  double prior = type.typical();  ///< What to expect where a scenario says nothing. A fit starts there.
 };
 
-/// One key of a JSON object: its help, its default, and how its value is checked and stored.
-struct Field {
-  std::string key;
-  std::string type;
-  std::string help;
-  std::string default_text;
+/// One key of a JSON object, which is its `path`, and how its value is checked and stored.
+struct Field : FieldHelp {
   std::function<void(const Value&)> store;  ///< If empty, `section` reads the value.
   std::shared_ptr<Form> section{};
   std::vector<FieldHelp> item_help{};  ///< Of a list of objects: their keys.
-  double most = unlimited;
-  bool is_required = false;
   bool is_given = false;
 
   Field& required();
@@ -57,7 +51,7 @@ class Form {
   Field& rate(std::string key, double& target, Dimension dimension, std::string help);
   /// Between `least_axes` and `most_axes` whole numbers from 1 up.
   Field& shape(std::string key, Shape& target, int least_axes, int most_axes, std::string help);
-  Field& custom(std::string key, std::string type, std::string help, std::function<void(const Value&)> store);
+  Field& custom(std::string key, FieldType type, std::string help, std::function<void(const Value&)> store);
 
   enum class Need { optional, required };
   Form& section(std::string key, std::string help, Need need = Need::optional);
@@ -66,7 +60,7 @@ class Form {
   Field& choice(const std::string& key, Enum& target, const Names<Enum>& names, const std::string& help) {
     std::vector<std::string> known;
     for (const auto& named : names) known.push_back(named.first);
-    return custom(key, joined(known, " | "), help,
+    return custom(key, FieldType::choice(known), help,
                   [&target, names](const Value& value) { target = value.choice(names); })
         .otherwise(name_of(target, names));
   }

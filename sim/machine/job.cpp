@@ -15,10 +15,10 @@ int read_axis(const Value& value) {
 
 void declare_permutation(Form& form, Permutation& step) {
   form.choice("kind", step.kind, permutation_names, "The operation").required();
-  form.custom("axis", "axis", "The coordinate that is shifted",
+  form.custom("axis", {"axis"}, "The coordinate that is shifted",
               [&](const Value& value) { step.axis = read_axis(value); })
       .otherwise("0");
-  form.custom("along", "axis", "The coordinate that sets the shift",
+  form.custom("along", {"axis"}, "The coordinate that sets the shift",
               [&](const Value& value) { step.along = read_axis(value); })
       .otherwise("1");
   form.count("slope", step.slope, -limits::nodes, limits::nodes, "Shift per place (tilt), or at the peak (zigzag)");
@@ -48,12 +48,13 @@ void declare_mapping(Form& form, Mapping& mapping) {
   form.shape("box", mapping.box, 1, limits::axes, "tile: the box of nodes that is filled first");
   form.text("order", mapping.order, "Axes from the fastest, T being the core: TXYZ, XYZT, ZYXT").otherwise("TXYZ");
   form.text("tile_order", mapping.tile_order, "tile: the order of the boxes in the block").otherwise("XYZ");
-  form.custom("permute", "list", "tilt, zigzag and zorder steps, applied in turn",
+  form.custom("permute", {"list"}, "tilt, zigzag and zorder steps, applied in turn",
               [&mapping](const Value& value) { read_permutations(value, mapping); });
   form.count("seed", mapping.seed, 0, largest_seed, "random: the seed");
-  form.custom("file", "path", "file: a rank map", [&mapping](const Value& value) { mapping.file = value.text(); });
-  form.choice("format", mapping.format, map_format_names, "file: its format").otherwise("none");
-  form.custom("hosts", "path", "file, slurm: the job's host names in the machine's order, one a line",
+  form.custom("file", FieldType::text("path"), "file: a rank map",
+              [&mapping](const Value& value) { mapping.file = value.text(); });
+  form.choice("format", mapping.format, map_format_names, "file: its format").otherwise("");
+  form.custom("hosts", FieldType::text("path"), "file, slurm: the job's host names in the machine's order, one a line",
               [&mapping](const Value& value) { mapping.hosts = value.text(); })
       .otherwise("the map's names, sorted");
 }
@@ -106,7 +107,7 @@ void read_mapping(const Value& value, Mapping& mapping, Form& form) {
 void declare_holes(Form& form, Holes& holes) {
   form.number("share", holes.share, 0, 0.9, "The share of the block's nodes that others hold, picked at random");
   form.count("seed", holes.seed, 0, largest_seed, "The seed for that");
-  form.custom("at", "list of nodes", "Missing nodes, by their coordinates in the block", [&holes](const Value& list) {
+  form.custom("at", {"list of nodes"}, "Missing nodes, by their coordinates in the block", [&holes](const Value& list) {
     for (const Value& node : list.items()) {
       Shape& coordinates = holes.at.emplace_back();
       for (const Value& item : node.items()) coordinates.push_back(item.count(0, limits::nodes));

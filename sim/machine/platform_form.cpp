@@ -22,12 +22,12 @@ void declare_bandwidths(Form& form, const char* key, std::vector<double>& bandwi
       if (bandwidths.back() == 0) item.fail("write a value above zero");
     }
   };
-  form.custom(key, "bandwidth, one an axis", help, store).otherwise("link_bandwidth");
+  form.custom(key, FieldType::quantity(bandwidth).several("one an axis"), help, store).otherwise("link_bandwidth");
 }
 
 void declare_torus(Form& form, NetworkSpec& network) {
   form.shape("shape", network.shape, 1, limits::axes, "Torus: nodes along each axis");
-  form.custom("wrap", "true | false, or one an axis", "Torus: false makes an axis a mesh",
+  form.custom("wrap", FieldType::flag().several("or one an axis"), "Torus: false makes an axis a mesh",
               [&network](const Value& value) {
                 for (const Value& item : value.items()) network.wrap.push_back(item.flag());
                 if (!value.is_list()) network.wrap.assign(network.shape.size(), value.flag());
@@ -95,11 +95,11 @@ void read_size_ranges(const Value& list, MpiSpec& mpi) {
 
 void declare_mpi(Form& form, MpiSpec& mpi) {
   form.quantity("latency", mpi.latency, time, "Of a message between nodes, before any hop");
-  form.custom("by_size", "list of {from, extra_latency, link_share}",
+  form.custom("by_size", {"list of {from, extra_latency, link_share}"},
               "From each size up: what a message adds to the latency, and the share of a link that it reaches",
               [&mpi](const Value& list) { read_size_ranges(list, mpi); });
   form.quantity("overhead", mpi.overhead, time, "The master's time to send one message, before it can leave");
-  form.custom("collective_latency", "time, or one by collective", "Once per collective",
+  form.custom("collective_latency", FieldType::quantity(time).several("or one by collective"), "Once per collective",
               [&mpi](const Value& value) { read_collective_latency(value, mpi); });
   form.quantity("eager_limit", mpi.eager_limit, size, "The largest eager message").otherwise("none is eager");
   form.choice("progress", mpi.progress,
@@ -128,8 +128,9 @@ const Names<TopologyKind> topology_names{{"crossbar", TopologyKind::crossbar},
                                          {"dragonfly", TopologyKind::dragonfly}};
 
 void declare_platform(Form& form, Platform& platform) {
-  form.custom("$schema", "text", "For editors: where the schema is", [](const Value& value) { value.text(); });
-  form.custom("extends", "name or path", "A platform to start from: only the keys given here change",
+  form.custom("$schema", FieldType::text(), "For editors: where the schema is",
+              [](const Value& value) { value.text(); });
+  form.custom("extends", {"name or path"}, "A platform to start from: only the keys given here change",
               [](const Value& value) { value.text(); });
   form.text("name", platform.name, "Shown in reports");
   form.text("description", platform.description, "One line about the machine");
@@ -139,7 +140,7 @@ void declare_platform(Form& form, Platform& platform) {
   declare_network(network, platform.network);
   declare_mpi(form.section("mpi", "The MPI library"), platform.mpi);
   declare_storage(form.section("storage", "The shared file system"), platform.storage);
-  form.custom("sources", "object", "For each key's path, where its figure comes from", [](const Value& value) {
+  form.custom("sources", {"object"}, "For each key's path, where its figure comes from", [](const Value& value) {
     for (const std::string& key : value.keys()) {
       if (const auto source = value.find(key)) source->text();
     }

@@ -12,34 +12,39 @@ namespace {
 
 constexpr const char* dialect = "http://json-schema.org/draft-07/schema#";
 
-void add_type(Json& property, const FieldHelp& row) {
-  static const std::vector<std::string> texts{"text", "path", "time", "size", "bandwidth", "flop count", "speed"};
-  if (row.type == "true | false") {
-    property["type"] = "boolean";
-  } else if (row.type.find(" | ") != std::string::npos && row.type.find(',') == std::string::npos) {
-    for (const std::string_view name : split_words(row.type, " |")) {
-      Json& names = property["enum"];
-      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    }
-  } else if (row.type == "whole number" || row.type == "number") {
-    property["type"] = {row.type == "number" ? "number" : "integer", "string"};  // "2%", or an expression.
-  } else if (std::find(texts.begin(), texts.end(), row.type) != texts.end()) {
-    property["type"] = "string";
+void add_type(Json& property, const FieldType& type) {
+  using enum FieldType::Kind;
+  if (type.may_be_several) return;
+  if (type.kind == flag) property["type"] = "boolean";
+  if (type.kind == text || type.kind == quantity) property["type"] = "string";
+  // A number may be text too: "2%", or an expression.
+  if (type.kind == whole_number || type.kind == number)
+    property["type"] = {type.kind == number ? "number" : "integer", "string"};
+  for (const std::string& name : type.choices) {
+    Json& names = property["enum"];
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
   }
 }
 
-Json object_schema(const std::vector<FieldHelp>& rows) {
+/// `home` is where the schema will stand in its document, for keys that refer to others.
+Json object_schema(const std::vector<FieldHelp>& rows, const std::string& home = "#") {
   Json root;
   for (const FieldHelp& row : rows) {
-    Json* place = &root;
+    Json::json_pointer place;
+    Json::json_pointer list;
     for (const std::string_view key : split_words(row.path, ".")) {
-      (*place)["additionalProperties"] = false;
+      root[place]["additionalProperties"] = false;
       const bool is_list = key.ends_with("[]");
-      place = &(*place)["properties"][std::string(key.substr(0, key.size() - (is_list ? 2 : 0)))];
-      if (is_list) place = &(*place)["items"];
+      place = place / "properties" / std::string(key.substr(0, key.size() - (is_list ? 2 : 0)));
+      if (is_list) list = std::exchange(place, place / "items");
     }
-    (*place)["description"] = fmt::format("{} ({}; default: {})", row.help, row.type, row.default_text);
-    add_type(*place, row);
+    if (row.type.kind == FieldType::Kind::enclosing_list) {
+      root[place] = {{"$ref", home + list.to_string()}};
+      continue;
+    }
+    const std::string otherwise = row.is_required ? "required" : (row.default_text.empty() ? "none" : row.default_text);
+    root[place]["description"] = fmt::format("{} ({}; default: {})", row.help, row.type.wording, otherwise);
+    add_type(root[place], row.type);
   }
   return root;
 }
@@ -70,13 +75,11 @@ Json scenario_schema() {
   Json& schedule = schema["properties"]["schedule"];
   schedule["required"] = Json::array({"kind"});
   for (const ScheduleKind& kind : schedule_kinds()) {
-    schema["definitions"][kind.name] = object_schema(schedule_help(kind));
+    schema["definitions"][kind.name] = object_schema(schedule_help(kind), "#/definitions/" + kind.name);
     schedule["properties"]["kind"]["enum"].push_back(kind.name);
     schedule["allOf"].push_back({{"if", {{"properties", {{"kind", {{"const", kind.name}}}}}}},
                                  {"then", {{"$ref", "#/definitions/" + kind.name}}}});
   }
-  schema["definitions"]["graph"]["properties"]["tasks"]["items"]["properties"]["tasks"] = {
-      {"$ref", "#/definitions/graph/properties/tasks"}};
   return schema;
 }
 

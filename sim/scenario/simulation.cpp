@@ -18,13 +18,14 @@ namespace {
 
 void declare_scenario(Form& form, Simulation& simulation) {
   const auto later = [](const Value& /*value*/) {};
-  form.custom("$schema", "text", "For editors: where the schema is", later);
-  form.custom("description", "text", "One line about the scenario", [](const Value& value) { value.text(); });
-  form.custom("platform", "name, path or object", "The machine", later).required();
+  form.custom("$schema", FieldType::text(), "For editors: where the schema is", later);
+  form.custom("description", FieldType::text(), "One line about the scenario",
+              [](const Value& value) { value.text(); });
+  form.custom("platform", {"name, path or object"}, "The machine", later).required();
   declare_job(form.section("job", "What is asked of the batch system"), simulation.job);
-  form.custom("schedule", "object", "What the ranks do", later).required();
+  form.custom("schedule", {"object"}, "What the ranks do", later).required();
   form.section("fitted", "Written by `fit`")
-      .custom("links", "list", "The kinds of link that the measured runs used", [&simulation](const Value& list) {
+      .custom("links", {"list"}, "The kinds of link that the measured runs used", [&simulation](const Value& list) {
         simulation.measured_links.emplace();
         for (const Value& item : list.items()) simulation.measured_links->push_back(item.text());
       });

@@ -18,16 +18,16 @@ Figure read_figure(const Value& object) {
   };
   Form form;
   form.text("quantity", figure.quantity, "What it is").required();
-  form.custom("value", "expression", "Over the runs' results", keep(figure.value)).required();
-  form.custom("published", "number", "", keep(figure.published));
+  form.custom("value", {"expression"}, "Over the runs' results", keep(figure.value)).required();
+  form.custom("published", {"number"}, "", keep(figure.published));
   form.number("rounded_to", figure.rounded_to, 0, 1e18, "");
   form.text("unit", figure.unit, "");
-  form.custom("gate", "share", "", gate(Figure::Gate::relative));
-  form.custom("gate_points", "difference", "", gate(Figure::Gate::points));
-  form.custom("above", "number", "", gate(Figure::Gate::above));
-  form.custom("known_miss", "share", "", [&](const Value& value) { figure.known_miss = value.number(0, 1e9); });
+  form.custom("gate", {"share"}, "", gate(Figure::Gate::relative));
+  form.custom("gate_points", {"difference"}, "", gate(Figure::Gate::points));
+  form.custom("above", {"number"}, "", gate(Figure::Gate::above));
+  form.custom("known_miss", {"share"}, "", [&](const Value& value) { figure.known_miss = value.number(0, 1e9); });
   form.text("set", figure.set, "");
-  form.custom("rival", "number", "", keep(figure.rival));
+  form.custom("rival", {"number"}, "", keep(figure.rival));
   form.read(object);
   if (figure.gate == Figure::Gate::above) figure.published = figure.limit;
   if (figure.published.is_null()) object.fail(R"(add "published", or "above" for an order or a trend)");
@@ -35,7 +35,7 @@ Figure read_figure(const Value& object) {
 }
 
 void declare_figures(Form& form, const char* key, std::vector<Figure>& figures) {
-  form.custom(key, "list", "", [&figures](const Value& list) {
+  form.custom(key, {"list"}, "", [&figures](const Value& list) {
     for (const Value& item : list.items()) figures.push_back(read_figure(item));
   });
 }
@@ -49,7 +49,7 @@ Settings read_settings(const Value& object) {
 Part read_part(const Value& object, const std::filesystem::path& file) {
   Part part;
   Form form;
-  form.custom("scenario", "example or object", "What runs",
+  form.custom("scenario", {"example or object"}, "What runs",
               [&](const Value& value) {
                 if (value.is_text()) {
                   part.scenario = load_scenario(
@@ -60,15 +60,15 @@ Part read_part(const Value& object, const std::filesystem::path& file) {
                 anchor_paths(part.scenario.document, file.parent_path());
               })
       .required();
-  form.custom("set", "{path: value}", "",
+  form.custom("set", {"{path: value}"}, "",
               [&](const Value& value) { part.scenario = with_settings(part.scenario, read_settings(value)); });
-  form.custom("runs", "{name: settings}", "The runs",
+  form.custom("runs", {"{name: settings}"}, "The runs",
               [&](const Value& runs) {
                 for (const std::string& name : runs.keys())
                   part.runs.emplace_back(name, read_settings(Value(runs.json()[name], name)));
               })
       .required();
-  form.custom("free", "list", "", [&](const Value& list) {
+  form.custom("free", {"list"}, "", [&](const Value& list) {
     for (const Value& item : list.items()) part.free.push_back(item.text());
   });
   declare_figures(form, "given", part.given);
@@ -98,14 +98,14 @@ Experiment load_experiment(const std::string& name) {
   Experiment experiment{std::filesystem::path(name).stem()};
   Form form;
   form.text("citation", experiment.citation, "Where the figures are published").required();
-  form.custom("parts", "list", "Scenarios, runs and fits",
+  form.custom("parts", {"list"}, "Scenarios, runs and fits",
               [&](const Value& list) {
                 for (const Value& item : list.items()) experiment.parts.push_back(read_part(item, name));
               })
       .required();
   declare_figures(form, "predicted", experiment.predicted);
   declare_figures(form, "reported", experiment.reported);
-  form.custom("sets", "list", "", [&](const Value& list) {
+  form.custom("sets", {"list"}, "", [&](const Value& list) {
     for (const Value& item : list.items()) experiment.set_gates.push_back(read_set_gate(item));
   });
   try {
