@@ -40,6 +40,14 @@ void declare(Form& form, Generator& generator, Graph& graph) {
       .otherwise("perfect");
 }
 
+const ScheduleKind& kind_of(const Value& object) {
+  std::vector<std::string> names;
+  for (const ScheduleKind& kind : schedule_kinds()) names.push_back(kind.name);
+  const auto name = object.find("kind");
+  if (!name) object.fail(R"(add "kind": one of {})", joined(names));
+  return schedule_kinds()[name->position_in(names)];
+}
+
 }  // namespace
 
 const std::vector<ScheduleKind>& schedule_kinds() {
@@ -54,11 +62,7 @@ const std::vector<ScheduleKind>& schedule_kinds() {
 }
 
 Schedule make_schedule(const Value& object, const JobSize& job) {
-  std::vector<std::string> names;
-  for (const ScheduleKind& kind : schedule_kinds()) names.push_back(kind.name);
-  const auto name = object.find("kind");
-  if (!name) object.fail(R"(add "kind": one of {})", joined(names));
-  const ScheduleKind& kind = schedule_kinds()[name->position_in(names)];
+  const ScheduleKind& kind = kind_of(object);
   const std::unique_ptr<Generator> generator = kind.make();
   Schedule schedule;
   Form form;
@@ -66,9 +70,20 @@ Schedule make_schedule(const Value& object, const JobSize& job) {
   form.read(object);
   generator->generate(form, job, schedule);
   check_graph(schedule.graph);
-  schedule.facts["kind"] = kind.name;
-  schedule.facts["split"] = shape_text(schedule.graph.ranks.extents());
+  schedule.facts.named["kind"] = kind.name;
+  schedule.facts.named["split"] = shape_text(schedule.graph.ranks.extents());
   return schedule;
+}
+
+Scaling scaling_of(const Value& object) try {
+  const std::unique_ptr<Generator> generator = kind_of(object).make();
+  Graph graph;
+  Form form;
+  declare(form, *generator, graph);
+  form.read(object, Form::Missing::allow);
+  return generator->scaling(form);
+} catch (const InputError&) {
+  return {};  // Later settings may yet mend it, and if not, it is refused when it is generated.
 }
 
 std::vector<FieldHelp> schedule_help(const ScheduleKind& kind) {

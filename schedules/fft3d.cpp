@@ -5,8 +5,8 @@
 #include <numeric>
 #include <optional>
 
-#include "schedules/generator.hpp"
 #include "schedules/pipeline.hpp"
+#include "schedules/split.hpp"
 
 namespace overlapsim {
 namespace {
@@ -29,6 +29,23 @@ struct Move {
 
 double share(double count, int parts) { return std::ceil(count / parts); }
 
+/// Their Table 1, with a link for each rank, for so many `transforms` of `bytes` each.
+TransposeBounds aoki_bounds(Decomposition decomposition, double transforms, double bytes, double ranks) {
+  const auto form = [&](double collectives, double messages, double share_of_bytes) {
+    return ClosedForm{transforms * collectives, transforms * messages, transforms * share_of_bytes * bytes};
+  };
+  const double square_side = std::sqrt(ranks);
+  const double cube_side = std::cbrt(ranks);
+  const double cube_face = cube_side * cube_side;
+  if (decomposition == Decomposition::slab) return {form(1, ranks, 1 / ranks), form(0, 3 * cube_side, 1.5 / cube_face)};
+  if (decomposition == Decomposition::pencil) {
+    return {form(2, 2 * square_side, 2 / ranks), form(0, 4 * std::sqrt(square_side), 2 / std::pow(ranks, 0.75))};
+  }
+  if (decomposition == Decomposition::cube_1d)
+    return {form(5, 5 * cube_side, 5 / ranks), form(0, 5 * cube_side, 2.5 / cube_face)};
+  return {form(3, 2 * cube_side + cube_face, 3 / ranks), form(0, 4 * cube_side, 2 / cube_face)};
+}
+
 class Fft3d final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
@@ -47,6 +64,8 @@ class Fft3d final : public Generator {
     declare_efficiency(form, graph, 0.08);
     form.number("copy_flops", copy_flops_, 0, 1e6, "The time to pack or unpack one value, in flops");
   }
+
+  Scaling scaling(const Form& /*form*/) const override { return scaling_by_split(split_); }
 
   void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
     if (grid_.size() == 2) refuse("schedule.grid: give three numbers, or one for a cube");
@@ -74,23 +93,30 @@ class Fft3d final : public Generator {
     }
     add_transforms(builder, moves, forward_);
 
-    schedule.facts = {{"decomposition", name_of(decomposition_, decomposition_names)},
-                      {"overlap", name_of(pipeline_.overlap, overlap_names)},
-                      {"transforms", 1.0 * (inverse_ + forward_)},
-                      {"transform_bytes", element_ * field_values}};
-    schedule.knobs = {{}, split_knob(best_splits(graph.ranks.size(), 8)), alltoall_knob(), {{"schedule.overlap=none"}}};
-    for (const auto& named : decomposition_names) {
-      schedule.knobs.front().push_back({"schedule.decomposition=" + named.first, "schedule.split=null"});
-    }
-    for (const std::string overlap : {"partial", "integrated", "nonblocking"}) {
-      for (const int chunks : {1, 4, 16}) {
-        schedule.knobs.back().push_back({"schedule.overlap=" + overlap, fmt::format("schedule.chunks={}", chunks)});
-      }
-    }
-    schedule.for_other_ranks = {"schedule.split=null"};
+    schedule.facts.named = {{"decomposition", name_of(decomposition_, decomposition_names)},
+                            {"overlap", name_of(pipeline_.overlap, overlap_names)},
+                            {"transforms", 1.0 * (inverse_ + forward_)},
+                            {"transform_bytes", element_ * field_values}};
+    schedule.facts.transpose_bounds =
+        aoki_bounds(decomposition_, inverse_ + forward_, element_ * field_values, graph.ranks.size());
+    schedule.leeway = leeway(graph.ranks.size());
   }
 
  private:
+  Leeway leeway(int ranks) const {
+    Alternatives decompositions = names_of("decomposition", decomposition_names);
+    for (Alternative& alternative : decompositions) {
+      alternative.edits.push_back({"split"});
+      alternative.needs_new_split = true;
+    }
+    Alternatives overlaps{{{{"overlap", "none"}}}};
+    for (const std::string overlap : {"partial", "integrated", "nonblocking"}) {
+      for (const int chunks : {1, 4, 16}) overlaps.push_back({{{"overlap", overlap}, {"chunks", chunks}}});
+    }
+    return {{decompositions, values_of("split", best_splits(ranks, 8)), alltoall_alternatives(), overlaps},
+            Edits{{"split"}}};
+  }
+
   int axes() const { return std::min(3, static_cast<int>(decomposition_) + 1); }
   int modes_x() const { return is_real_ ? grid_[0] / 2 + 1 : grid_[0]; }
 

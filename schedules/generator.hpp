@@ -1,38 +1,35 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "graph/facts.hpp"
 #include "graph/graph.hpp"
 #include "input/form.hpp"
+#include "schedules/alternatives.hpp"
 
 namespace overlapsim {
 
 /// All that a generator is told of the job.
 struct JobSize {
-  int ranks = 0;  ///< 0 if the job leaves it to the schedule.
+  int ranks = 0;              ///< Of job.nodes; 0 if the job leaves it to the schedule.
+  double ranks_in_shape = 0;  ///< What job.shape holds, for a schedule that does not say either.
   int ranks_per_node = 1;
   int threads = 1;  ///< That can compute.
+
+  /// For a schedule that has no size of its own; 0 if the job has none either.
+  int offered_ranks() const;
 };
-
-/// As `--set` takes them: "schedule.depth=2".
-using Settings = std::vector<std::string>;
-
-/// Alternatives that leave the problem as it is, for `advise` to try.
-using Knob = std::vector<Settings>;
 
 struct Schedule {
   Graph graph;
   bool stays_linear = false;  ///< Whether the default mapping must be `linear`.
-  std::map<std::string, std::variant<double, std::string>> facts;
+  Facts facts;
   std::vector<std::string> notes;
-  std::vector<Knob> knobs;
-
-  /// These keep the problem whole while the ranks change, and have the split chosen. Empty if that cannot be done.
-  Settings for_other_ranks;
+  Leeway leeway;
+  /// Why its runs on different thread counts cannot be set side by side; empty if they can.
+  std::string fault_across_threads;
 };
 
 /// Parameters in, graph out.
@@ -42,22 +39,15 @@ class Generator {
 
   /// Binds the generator's keys to its members, or to the graph.
   virtual void declare(Form& form, Graph& graph) = 0;
+  /// `form` has been read, though required keys may be missing.
+  virtual Scaling scaling(const Form& /*form*/) const { return {}; }
   /// `form` has been read.
   virtual void generate(const Form& form, const JobSize& job, Schedule& schedule) = 0;
 };
 
-// Keys and knobs that generators share.
+// Keys and alternatives that generators share.
 void declare_efficiency(Form& form, Graph& graph, double realistic);
 void declare_alltoall(Form& form, Algorithm& algorithm);
-Knob knob(const std::string& key, const std::vector<std::string>& values);
-Knob split_knob(const std::vector<Shape>& splits);
-Knob alltoall_knob();
-std::string list_text(const Shape& shape);
-
-/// All ways to write `count` as a product of `axes` factors, in order.
-std::vector<Shape> factorings(int count, int axes);
-
-/// The job's ranks, for a generator whose split is left out.
-int ranks_to_split(const JobSize& job);
+Alternatives alltoall_alternatives();
 
 }  // namespace overlapsim

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "base/limits.hpp"
-#include "schedules/generator.hpp"
 #include "schedules/pipeline.hpp"
+#include "schedules/split.hpp"
 
 namespace overlapsim {
 namespace {
@@ -42,6 +42,11 @@ class Gkv final : public Generator {
         .otherwise("the job's");
   }
 
+  /// Measured costs hold for one split alone.
+  Scaling scaling(const Form& form) const override {
+    return form.given("costs") ? Scaling() : scaling_by_split(split_);
+  }
+
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     if (modes_y_ == 0) modes_y_ = std::max(1, static_cast<int>(5.0 * grid_[1] / 16));
     if (split_.empty()) split_ = choose_split(ranks_to_split(job));
@@ -49,6 +54,12 @@ class Gkv final : public Generator {
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
     graph.close_axes = 1;
+    const bool has_costs = std::any_of(costs_.begin(), costs_.end(), [](const auto& cost) { return cost.second >= 0; });
+    if (has_costs && measured_threads_ == 0) {
+      schedule.fault_across_threads =
+          "schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that they "
+          "were measured with";
+    }
     if (measured_threads_ == 0) measured_threads_ = job.threads;
     measured_speed_up_ = graph.speed_up(measured_threads_);
 
@@ -59,18 +70,24 @@ class Gkv final : public Generator {
       if (is_whole_step_) add_field(builder);
     }
 
-    schedule.facts = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
-    schedule.knobs = {knob("overlap", {"none", "partial", "integrated", "nonblocking"})};
-    if (form.given("costs")) return;  // They hold for this split alone.
-    schedule.knobs.push_back(alltoall_knob());
-    schedule.for_other_ranks = {"schedule.split=null"};
-    if (!is_whole_step_) return;  // With the ExB term alone, splitting z, v and mu would seem free.
-    std::vector<Shape> splits = factorings(graph.ranks.size(), 4);
-    std::erase_if(splits, [&](const Shape& split) { return fault_of(split) || !is_near(split); });
-    schedule.knobs.push_back(split_knob(splits));
+    schedule.facts.named = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
+    schedule.facts.pipeline_ends = {{"in", "if_x", "ff_x", "out"}, local(mu)};
+    schedule.leeway = leeway(form, graph.ranks.size());
   }
 
  private:
+  Leeway leeway(const Form& form, int ranks) const {
+    Leeway leeway{{names_of("overlap", overlap_names)}};
+    if (form.given("costs")) return leeway;
+    leeway.choices.push_back(alltoall_alternatives());
+    leeway.for_other_ranks = Edits{{"split"}};
+    if (!is_whole_step_) return leeway;  // With the ExB term alone, splitting z, v and mu would seem free.
+    std::vector<Shape> splits = factorings(ranks, 4);
+    std::erase_if(splits, [&](const Shape& split) { return fault_of(split) || !is_near(split); });
+    leeway.choices.push_back(values_of("split", splits));
+    return leeway;
+  }
+
   int points(Axis axis) const { return grid_[axis + 1]; }
   int local(Axis axis) const { return points(axis) / split_[axis]; }
   double local_x() const { return ceil_div(grid_[0], split_[wave]); }

@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 #include "graph/builder.hpp"
-#include "schedules/generator.hpp"
+#include "schedules/split.hpp"
 
 namespace overlapsim {
 namespace {
@@ -32,14 +32,19 @@ class Pf3d final : public Generator {
                       "The shared file system, or node memory with a parity exchange, as SCR does");
   }
 
+  /// More nodes take more slabs of the same shape.
+  Scaling scaling(const Form& /*form*/) const override {
+    return split_.size() == 3 ? scaling_by_split(split_, {"split", Shape{split_[0], split_[1]}}) : Scaling();
+  }
+
   void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
     if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), 3);
     if (split_.size() == 2) {
       if (std::fmod(ranks_to_split(job), volume(split_)) != 0) {
         refuse("schedule.split: slabs of {} do not divide the job's {} ranks: change job.nodes", shape_text(split_),
-               job.ranks);
+               ranks_to_split(job));
       }
-      split_.push_back(static_cast<int>(job.ranks / volume(split_)));
+      split_.push_back(static_cast<int>(ranks_to_split(job) / volume(split_)));
     }
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
@@ -59,7 +64,7 @@ class Pf3d final : public Generator {
       add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
     builder.add("hydro", Compute{{.flops = hydro_flops_ * volume(cells_)}});
     if (checkpoint_every_ > 0) add_checkpoint(builder);
-    schedule.knobs = {alltoall_knob()};
+    schedule.leeway.choices = {alltoall_alternatives()};
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "graph/builder.hpp"
-#include "schedules/generator.hpp"
+#include "schedules/split.hpp"
 
 namespace overlapsim {
 namespace {
@@ -66,42 +66,48 @@ class Stencil final : public Generator {
     form.flag("whole_planes", whole_planes_, "Threads take a sweep a whole plane of the last axis at a time");
   }
 
+  Scaling scaling(const Form& /*form*/) const override { return scaling_by_split(split_); }
+
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     complete(form, job);
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
     add_programs(graph);
 
-    schedule.facts = {{"scheme", name_of(scheme_, scheme_names)}};
+    schedule.facts.named = {{"scheme", name_of(scheme_, scheme_names)}};
     if (graph.steps % period(depth_) != 0) {
       schedule.notes.push_back(fmt::format(
           "A deep halo comes round every {} steps: run a multiple of that for a true time per step.", period(depth_)));
     }
-    schedule.knobs = {{}, depth_knob(graph.steps)};
-    for (const auto& named : scheme_names) schedule.knobs.front().push_back({"schedule.scheme=" + named.first});
-    Shape whole = grid_;
-    for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
-      if (1.0 * cells_[axis] * split_[axis] > 1e9) return;
-      whole.push_back(cells_[axis] * split_[axis]);
-    }
-    schedule.for_other_ranks = {"schedule.grid=" + list_text(whole), "schedule.cells=null", "schedule.split=null"};
-    if (!grid_.empty()) schedule.knobs.push_back(split_knob(compact_splits(graph.ranks.size())));
+    schedule.leeway = leeway(graph);
   }
 
  private:
+  Leeway leeway(const Graph& graph) const {
+    Leeway leeway{{names_of("scheme", scheme_names), depths(graph.steps)}};
+    Shape whole = grid_;
+    for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
+      if (1.0 * cells_[axis] * split_[axis] > 1e9) return leeway;
+      whole.push_back(cells_[axis] * split_[axis]);
+    }
+    leeway.for_other_ranks = {{"grid", whole}, {"cells"}, {"split"}};
+    if (!grid_.empty()) leeway.choices.push_back(values_of("split", compact_splits(graph.ranks.size())));
+    return leeway;
+  }
+
   int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
 
   /// Steps after which the exchanges fall on the same stages again.
   int period(int depth) const { return depth / std::gcd(depth, stages_); }
 
-  Knob depth_knob(int steps) const {
-    Knob depths;
+  Alternatives depths(int steps) const {
+    Alternatives alternatives;
     for (int depth = 1; depth <= 4; ++depth) {
-      Settings& settings = depths.emplace_back(Settings{fmt::format("schedule.depth={}", depth)});
-      if (steps % period(depth) != 0)
-        settings.push_back(fmt::format("schedule.steps={}", ceil_div(steps, period(depth)) * period(depth)));
+      Edits edits{{"depth", depth}};
+      if (steps % period(depth) != 0) edits.push_back({"steps", ceil_div(steps, period(depth)) * period(depth)});
+      alternatives.push_back({edits});
     }
-    return depths;
+    return alternatives;
   }
 
   void complete(const Form& form, const JobSize& job) {

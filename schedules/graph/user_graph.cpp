@@ -47,15 +47,15 @@ class UserGraph final : public Generator {
     if (graph.names.empty()) tasks_->fail("add a task");
     deal_programs(listed, scope_, graph);
     schedule.stays_linear = true;
-    add_knobs(schedule);
-    if (!ranks_) schedule.for_other_ranks = {fmt::format("schedule.axes={}", axes_)};
+    add_choices(schedule);
+    if (!ranks_) schedule.leeway.for_other_ranks = Edits{{"axes", axes_}};
   }
 
  private:
   const Grid& grid(const JobSize& job) {
     if (grid_) return *grid_;
-    if (!ranks_ && job.ranks == 0) refuse(R"(schedule: add "ranks", or give job.nodes)");
-    if (!ranks_) return grid_.emplace(nearest_cube(job.ranks, axes_));
+    if (!ranks_ && job.offered_ranks() == 0) refuse(R"(schedule: add "ranks", or give job.nodes)");
+    if (!ranks_) return grid_.emplace(nearest_cube(job.offered_ranks(), axes_));
     Shape split;
     for (const Value& item : ranks_->items()) split.push_back(scope_.count(item, 1, 1'000'000'000));
     if (split.empty() || split.size() > limits::axes)
@@ -88,14 +88,14 @@ class UserGraph final : public Generator {
     }
   }
 
-  void add_knobs(Schedule& schedule) const {
+  void add_choices(Schedule& schedule) const {
     for (const std::string& name : choices_ ? choices_->keys() : std::vector<std::string>()) {
       const auto values = choices_->find(name);
       if (!values) continue;
       if (!parameters_ || !parameters_->find(name)) values->fail("no parameter has this name");
       std::vector<std::string> texts;
       for (const Value& item : values->items()) texts.push_back(json_text(item.json()));
-      schedule.knobs.push_back(knob("parameters." + name, texts));
+      schedule.leeway.choices.push_back(values_of("parameters." + name, texts));
     }
   }
 

@@ -116,7 +116,7 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   for (const std::string& text : free) fit.parameters.push_back(free_parameter(unfitted, text));
   check_free(fit.parameters, runs);
   std::vector<Json> results = simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, runner);
-  check_measured_costs(with_settings(unfitted, runs.front().settings), results);
+  check_thread_counts(with_settings(unfitted, runs.front().settings), results);
   long most_cores = 0;
   for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
   const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };

@@ -7,6 +7,7 @@
 
 #include "input/csv.hpp"
 #include "input/text_file.hpp"
+#include "input/value.hpp"
 #include "scenario/settings.hpp"
 
 namespace overlapsim {

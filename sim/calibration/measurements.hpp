@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schedules/generator.hpp"
+#include "scenario/settings.hpp"
 
 namespace overlapsim {
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "input/field_type.hpp"
 #include "input/units.hpp"
 #include "scenario/settings.hpp"
 

@@ -8,7 +8,6 @@
 #include "bundle/bundle.hpp"
 #include "collectives/rounds.hpp"
 #include "graph/groups.hpp"
-#include "report/bounds.hpp"
 #include "report/timeline.hpp"
 
 namespace overlapsim {
@@ -78,6 +77,12 @@ Json notes(const Setup& setup, const Outcome& outcome) {
   return list;
 }
 
+double seconds_of(const ClosedForm& form, const Platform& platform) {
+  const MpiSpec& mpi = platform.mpi;
+  return form.collectives * mpi.latency_of("alltoall") + form.messages * (mpi.latency + mpi.overhead) +
+         form.bytes / platform.network.link_bandwidth;
+}
+
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 }  // namespace
@@ -126,17 +131,14 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
     result["notes"].push_back(
         "Approximate: shared rates were updated in batches, as a rule to within 2%. --exact turns that off.");
   }
-  for (const auto& fact : facts)
+  for (const auto& fact : facts.named)
     std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);
   for (const LinkOutcome& link : outcome.busiest_links) {
     result["links"].push_back({{"kind", link.kind}, {"name", link.name}, {"bytes", link.bytes}, {"use", link.use}});
   }
-  if (facts.contains("decomposition")) {
-    const TransposeBounds bounds =
-        aoki_bounds(std::get<std::string>(facts.at("decomposition")), std::get<double>(facts.at("transform_bytes")),
-                    graph.ranks.size(), setup.platform);
-    const double transforms = std::get<double>(facts.at("transforms"));
-    result["transpose_bounds"] = {{"lower_s", bounds.lower * transforms}, {"upper_s", bounds.upper * transforms}};
+  if (const auto& bounds = facts.transpose_bounds) {
+    result["transpose_bounds"] = {{"lower_s", seconds_of(bounds->lower, setup.platform)},
+                                  {"upper_s", seconds_of(bounds->upper, setup.platform)}};
   }
   if (!outcome.torus_use.empty())
     result["link_use"] = {{"shape", setup.topology().nodes().extents()}, {"by_axis", outcome.torus_use}};

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <variant>
-
+#include "graph/facts.hpp"
 #include "input/json.hpp"
 #include "replay/accounting/outcome.hpp"
 #include "replay/setup.hpp"
@@ -12,9 +9,6 @@ namespace overlapsim {
 
 /// The version of the result's layout. It rises only if a field changes its meaning or goes.
 inline constexpr int result_format = 1;
-
-/// What a generator says of its schedule.
-using Facts = std::map<std::string, std::variant<double, std::string>>;
 
 /// The object that `run --json` prints. Every other view of a run is made from it.
 Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome);

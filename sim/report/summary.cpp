@@ -94,8 +94,9 @@ std::string traffic_text(const Json& result) {
 std::string heading_text(const Json& result) {
   const Json& schedule = result["schedule"];
   std::vector<std::string> words{schedule["kind"]};
-  for (const char* key : {"decomposition", "scheme", "overlap"}) {
-    if (schedule.contains(key)) words.push_back(fmt::format("{} {}", key, schedule[key].get<std::string>()));
+  for (const auto& fact : schedule.items()) {
+    if (!fact.value().is_string() || fact.key() == "kind" || fact.key() == "split") continue;
+    words.push_back(fmt::format("{} {}", fact.key(), fact.value().get<std::string>()));
   }
   const Shape block = result["shape"];
   return fmt::format("{} on {}\n{} as {}, {} each, on {}{}, mapping {}\n", joined(words),

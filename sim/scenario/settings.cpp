@@ -7,7 +7,10 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/limits.hpp"
+#include "base/overloaded.hpp"
+#include "input/value.hpp"
 #include "machine/job.hpp"
+#include "schedules/catalog.hpp"
 
 namespace overlapsim {
 namespace {
@@ -95,33 +98,45 @@ bool sets(const std::vector<Setting>& settings, std::string_view path) {
                      [&](const Setting& setting) { return same_name(setting.path, path); });
 }
 
+void apply_edits(Json& document, const Edits& edits) {
+  for (const std::string& text : as_settings(edits)) {
+    const auto [path, value] = split_setting(text);
+    place_of(document, path) = setting_value(value);
+  }
+}
+
 void reconcile_sizes(Json& document, const std::vector<Setting>& settings) {
   if (!document.contains("job") || !document["job"].is_object() || !document.contains("schedule")) return;
   const Value job(document["job"], "job");
-  const Value schedule(document["schedule"], "schedule");
   const auto nodes = job.find("nodes");
-  const auto split = schedule.find("split");
-  if (!nodes || schedule.find("costs")) return;  // Measured costs hold for one split alone.
+  if (!nodes) return;
   if (sets(settings, "job.nodes") && !sets(settings, "job.shape") && job.find("shape")) {
     double block = 1;
     for (const Value& extent : job.find("shape")->items()) block *= extent.count(1, limits::nodes);
     if (block != nodes->count(1, limits::nodes)) document["job"]["shape"] = nullptr;
   }
-  const bool is_pf3d = schedule.find("kind") && same_name(schedule.find("kind")->text(), "pf3d");
-  if (!split || (is_pf3d && split->items().size() == 2)) return;
-  double ranks = 1;
-  for (const Value& extent : split->items()) ranks *= extent.count(1, 1'000'000'000);
+  const Scaling scaling = scaling_of(Value(document["schedule"]));
+  if (scaling.ranks_key.empty()) return;
   const auto per_node = job.find("ranks_per_node");
-  if (std::ceil(ranks / (per_node ? per_node->count(1, limits::cores) : 1)) == nodes->count(1, limits::nodes)) return;
-  if (sets(settings, "schedule.split")) {
+  if (std::ceil(scaling.ranks / (per_node ? per_node->count(1, limits::cores) : 1)) == nodes->count(1, limits::nodes))
+    return;
+  if (sets(settings, "schedule." + scaling.ranks_key)) {
     if (!sets(settings, "job.nodes")) document["job"]["nodes"] = nullptr;
   } else if (sets(settings, "job.nodes") || sets(settings, "job.ranks_per_node")) {
-    Json& written = document["schedule"]["split"];
-    written = is_pf3d && written.size() == 3 ? Json::array({written[0], written[1]}) : Json();
+    apply_edits(document, scaling.to_follow_job);
   }
 }
 
 }  // namespace
+
+Settings as_settings(const Edits& edits) {
+  const Overloaded value_text{[](Edit::LeaveOut) { return std::string("null"); },
+                              [](const std::string& text) { return text; },
+                              [](const auto& numbers) { return json_text(numbers); }};
+  Settings settings;
+  for (const Edit& edit : edits) settings.push_back("schedule." + edit.path + "=" + std::visit(value_text, edit.value));
+  return settings;
+}
 
 Setting split_setting(std::string_view text) {
   const std::size_t equals = text.find('=');

@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "scenario/scenario.hpp"
-#include "schedules/generator.hpp"
+#include "schedules/alternatives.hpp"
 
 namespace overlapsim {
+
+/// As `--set` takes them: "schedule.depth=2".
+using Settings = std::vector<std::string>;
+
+Settings as_settings(const Edits& edits);
 
 /// "schedule.overlap=partial" in its two halves.
 struct Setting {

@@ -10,7 +10,6 @@
 #include "report/result.hpp"
 #include "report/table.hpp"
 #include "scenario/platforms.hpp"
-#include "scenario/settings.hpp"
 #include "schedules/catalog.hpp"
 
 namespace overlapsim {
@@ -31,14 +30,13 @@ void declare_scenario(Form& form, Simulation& simulation) {
       });
 }
 
-JobSize job_size(const Simulation& simulation, const Value& schedule) {
+JobSize job_size(const Simulation& simulation) {
   const Job& job = simulation.job;
-  const bool is_sized = schedule.find("split") || schedule.find("ranks");
-  const double nodes = job.nodes > 0 || is_sized || job.shape.empty() ? job.nodes : volume(job.shape);
-  if (nodes * job.ranks_per_node > limits::ranks) {
-    refuse("job: {:.0f} nodes of {} ranks are past the limit of {} ranks", nodes, job.ranks_per_node, limits::ranks);
+  if (1.0 * job.nodes * job.ranks_per_node > limits::ranks) {
+    refuse("job: {} nodes of {} ranks are past the limit of {} ranks", job.nodes, job.ranks_per_node, limits::ranks);
   }
-  return {static_cast<int>(nodes) * job.ranks_per_node, job.ranks_per_node, simulation.setup().working_threads()};
+  return {job.nodes * job.ranks_per_node, job.shape.empty() ? 0 : volume(job.shape) * job.ranks_per_node,
+          job.ranks_per_node, simulation.setup().working_threads()};
 }
 
 void check_node_memory(const Simulation& simulation) {
@@ -74,8 +72,7 @@ Simulation prepare(const Scenario& scenario) try {
   simulation.platform = read_platform(Value(platform, "platform"));
   simulation.platform_fingerprint = fingerprint(platform);
   simulation.job = complete_job(simulation.job, simulation.platform);
-  const Value schedule = *document.find("schedule");
-  simulation.schedule = make_schedule(schedule, job_size(simulation, schedule));
+  simulation.schedule = make_schedule(*document.find("schedule"), job_size(simulation));
   const Graph& graph = simulation.schedule.graph;
   simulation.placement = place_ranks(simulation.platform, simulation.job,
                                      {graph.ranks.extents(), graph.close_axes, simulation.schedule.stays_linear});
@@ -115,18 +112,14 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
   refuse("{}: {}", simulation.origin, error.what());
 }
 
-void check_measured_costs(const Scenario& scenario, const Json& runs) {
-  const Json costs = value_at(scenario.document, "schedule.costs");
-  if (!costs.is_object() || costs.empty() || Value(costs).find("threads")) return;
+void check_thread_counts(const Scenario& scenario, const Json& runs) {
   std::set<int> threads;
   for (const Json& run : runs) {
     if (run.contains("threads")) threads.insert(run["threads"].get<int>());
   }
   if (threads.size() < 2) return;
-  refuse(
-      "{}: schedule.costs would be taken as measured anew at each thread count: add costs.threads, the count that "
-      "they were measured with",
-      scenario.origin);
+  const std::string fault = prepare(scenario).schedule.fault_across_threads;
+  if (!fault.empty()) refuse("{}: {}", scenario.origin, fault);
 }
 
 std::vector<int> default_traced_ranks(const Graph& graph) {

@@ -31,8 +31,8 @@ std::vector<FieldHelp> scenario_help();
 /// Returns the result. A process can do this once.
 Json simulate(const Simulation& simulation, ReplayOptions options = {});
 
-/// Refuses `runs` that differ in their "threads", if the scenario's measured costs do not say what they had.
-void check_measured_costs(const Scenario& scenario, const Json& runs);
+/// Refuses `runs` that differ in their "threads", if the scenario's schedule cannot be compared across those.
+void check_thread_counts(const Scenario& scenario, const Json& runs);
 
 /// Rank 0, and the first rank that it sends to.
 std::vector<int> default_traced_ranks(const Graph& graph);

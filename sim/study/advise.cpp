@@ -14,23 +14,26 @@ constexpr int most_rounds = 4;
 /// A smaller gain is not worth a change.
 constexpr double least_gain = 1e-4;
 
-Knob ranks_knob(const Simulation& simulation) {
-  if (simulation.schedule.for_other_ranks.empty() || simulation.job.mapping.kind == MappingKind::file) return {};
+/// Ways to run that exclude each other.
+using Ways = std::vector<Settings>;
+
+Ways rank_counts(const Simulation& simulation) {
+  if (!simulation.schedule.leeway.for_other_ranks || simulation.job.mapping.kind == MappingKind::file) return {};
   const int cores = simulation.platform.node.cores;
-  Knob knob;
+  Ways ways;
   for (int ranks = 1; ranks <= cores; ++ranks) {
     if (ranks == simulation.job.ranks_per_node ||
         (cores % ranks != 0 && !std::has_single_bit(static_cast<unsigned>(ranks))))
       continue;
-    knob.push_back(
-        overlaid(simulation.schedule.for_other_ranks,
+    ways.push_back(
+        overlaid(as_settings(*simulation.schedule.leeway.for_other_ranks),
                  {fmt::format("job.nodes={}", simulation.placement.allocation.nodes),
                   fmt::format("job.ranks_per_node={}", ranks), fmt::format("job.threads={}", cores / ranks)}));
   }
-  return knob;
+  return ways;
 }
 
-Knob placement_knob(const Simulation& simulation) {
+Ways placements(const Simulation& simulation) {
   const Shape& block = simulation.placement.allocation.block.extents();
   std::string axes;
   for (int axis = 0; axis < std::ssize(block); ++axis) axes += axis_letter(axis, std::ssize(block));
@@ -41,11 +44,11 @@ Knob placement_knob(const Simulation& simulation) {
     mappings.emplace_back(R"({"permute":["zorder"]})");
     mappings.emplace_back(R"({"permute":["tilt"]})");
     for (const int side : {2, 4, 8})
-      mappings.push_back(fmt::format(R"({{"box":{}}})", list_text(Shape(block.size(), side))));
+      mappings.push_back(fmt::format(R"({{"box":{}}})", json_text(Shape(block.size(), side))));
   }
-  Knob knob;
-  for (const std::string& mapping : mappings) knob.push_back({"job.mapping=" + mapping});
-  return knob;
+  Ways ways;
+  for (const std::string& mapping : mappings) ways.push_back({"job.mapping=" + mapping});
+  return ways;
 }
 
 class Adviser {
@@ -60,7 +63,7 @@ class Adviser {
     nodes_ = written["nodes"];
     Settings before{"none yet"};
     for (int round = 0; round < most_rounds && std::exchange(before, best_) != best_; ++round) {
-      for (std::size_t index = 0; index < knobs().size(); ++index) turn(knobs()[index]);
+      for (std::size_t index = 0; index < choices().size(); ++index) choose_among(choices()[index]);
     }
     return {{"as_written", written}, {"tried", results_.size()}, {"too_slow", too_slow_}, {"rows", ranking(shown)}};
   }
@@ -71,23 +74,27 @@ class Adviser {
     return result.is_null() || result["nodes"] != nodes_ ? unlimited : result["time_per_step_s"].get<double>();
   }
 
-  std::vector<Knob> knobs() const {
+  std::vector<Ways> choices() const {
     const Simulation simulation = prepare(scenario_at(best_));
-    std::vector<Knob> all = simulation.schedule.knobs;
-    all.push_back(ranks_knob(simulation));
-    all.push_back(placement_knob(simulation));
+    std::vector<Ways> all;
+    for (const Alternatives& alternatives : simulation.schedule.leeway.choices) {
+      Ways& ways = all.emplace_back();
+      for (const auto& [edits, needs_new_split] : alternatives) {
+        ways.push_back(as_settings(edits));
+        if (needs_new_split) ways.back().push_back(fmt::format("job.nodes={}", nodes_));
+      }
+    }
+    all.push_back(rank_counts(simulation));
+    all.push_back(placements(simulation));
     return all;
   }
 
   Scenario scenario_at(const Settings& settings) const { return with_settings(scenario_, settings); }
 
-  void turn(const Knob& knob) {
+  void choose_among(const Ways& ways) {
     std::vector<Settings> candidates;
-    for (const Settings& place : knob) {
-      Settings candidate = overlaid(best_, place);
-      if (std::find(place.begin(), place.end(), "schedule.split=null") != place.end()) {
-        candidate = overlaid(candidate, {fmt::format("job.nodes={}", nodes_)});
-      }
+    for (const Settings& way : ways) {
+      Settings candidate = overlaid(best_, way);
       std::sort(candidate.begin(), candidate.end());
       candidates.push_back(std::move(candidate));
     }

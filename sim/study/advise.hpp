@@ -5,8 +5,8 @@
 
 namespace overlapsim {
 
-/// Searches for faster ways to run the same problem on the same nodes. It turns one knob at a time, keeps the best
-/// place of each, and goes round until none gains: so it finds a good way, and not surely the best.
+/// Searches for faster ways to run the same problem on the same nodes. It takes one set of alternatives at a time,
+/// keeps the best of each, and goes round until none gains: so it finds a good way, and not surely the best.
 ///
 /// Gives {"as_written": result, "tried": count, "too_slow": count, "rows": the fastest first}.
 Json advise(const Scenario& scenario, const Runner& runner, int shown);

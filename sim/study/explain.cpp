@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "report/bounds.hpp"
 #include "scenario/simulation.hpp"
 
 namespace overlapsim {
@@ -97,22 +96,24 @@ Json critical_path(const Json& result) {
   return rows;
 }
 
-Json bounds(const Json& computing, const Json& communicating) {
+/// Maeyama et al., Eq. 7 to 9.
+Json bounds(const Json& computing, const Json& communicating, const Facts& facts) {
   const double compute = computing["compute_s"].get<double>() / computing["steps"].get<double>();
   const double communication = communicating["time_per_step_s"];
   const int threads = computing["threads"];
   Json found{{"compute_s", compute},
              {"communication_s", communication},
              {"without_thread_s", std::max(compute, communication)},
-             {"with_thread_s", perfect_overlap(compute, communication, threads)}};
-  if (!computing["schedule"].contains("pipelined")) return found;
+             {"with_thread_s", std::max(compute + communication / threads, communication)}};
+  if (!facts.pipeline_ends) return found;
+  const auto& [end_stages, items] = *facts.pipeline_ends;
   double ends = 0;
   for (const Json& stage : computing["tasks"]) {
     const std::string name = stage["name"];
-    if (name == "in" || name == "if_x" || name == "ff_x" || name == "out")
+    if (std::find(end_stages.begin(), end_stages.end(), name) != end_stages.end())
       ends += stage["time_per_step_s"].get<double>();
   }
-  found["pipeline_s"] = perfect_pipeline(compute, communication, threads, ends, computing["schedule"]["pipelined"]);
+  found["pipeline_s"] = std::max(compute + communication / threads, ends / items + communication);
   return found;
 }
 
@@ -149,7 +150,7 @@ Json explain(const Scenario& scenario, const Runner& runner) {
               {"critical_path", critical_path(results[path])},
               {"path_steps", results[path]["steps"]},
               {"what_if", Json::array()},
-              {"bounds", bounds(results[compute_alone], results[communication_alone])}};
+              {"bounds", bounds(results[compute_alone], results[communication_alone], simulation.schedule.facts)}};
   for (std::size_t piece = first_what_if; piece < variants.size(); ++piece) {
     const double time = results[piece]["time_per_step_s"];
     answer["what_if"].push_back({{"change", variants[piece].label},

@@ -67,8 +67,7 @@ Json with_ratios(const Sweep& sweep, Json rows) {
   }
   const Axes& axes = sweep.axes;
   const auto has_run = [](const Json& row) { return !row.contains("reason"); };
-  check_measured_costs(sweep.at(axes.points().at(std::find_if(rows.begin(), rows.end(), has_run) - rows.begin())),
-                       rows);
+  check_thread_counts(sweep.at(axes.points().at(std::find_if(rows.begin(), rows.end(), has_run) - rows.begin())), rows);
   const int scaling = find_scaling_axis(rows, axes);
   if (scaling != none) {
     for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line);

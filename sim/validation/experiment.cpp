@@ -1,6 +1,7 @@
 #include "validation/experiment.hpp"
 
 #include "bundle/bundle.hpp"
+#include "input/form.hpp"
 #include "input/text_file.hpp"
 #include "scenario/platforms.hpp"
 

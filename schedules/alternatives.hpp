@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/grid.hpp"
+#include "base/names.hpp"
+
+namespace overlapsim {
+
+/// A new value for one of the schedule's keys.
+struct Edit {
+  struct LeaveOut {};
+
+  std::string path;                                         ///< From the schedule, as "depth" or "parameters.n".
+  std::variant<LeaveOut, int, Shape, std::string> value{};  ///< Text is as a user would give it to `--set`.
+};
+
+using Edits = std::vector<Edit>;
+
+/// How a schedule, as it is written, follows a change in the size of the job.
+struct Scaling {
+  std::string ranks_key{};  ///< The key that fixes the ranks. Empty if none does, or if it must stay.
+  double ranks = 0;         ///< As that key fixes them.
+  Edits to_follow_job{};    ///< These hand the ranks over to the job. Weak scaling stays weak, and strong strong.
+};
+
+/// Another way to solve the same problem.
+struct Alternative {
+  Edits edits;
+  bool needs_new_split = false;  ///< The written split cannot serve it, so one is chosen for the same nodes.
+};
+
+/// Ways that exclude each other, such as the values of one key.
+using Alternatives = std::vector<Alternative>;
+
+/// What `advise` may try.
+struct Leeway {
+  std::vector<Alternatives> choices;
+  /// These keep the whole problem while the job's ranks change. Absent if nothing can.
+  std::optional<Edits> for_other_ranks;
+};
+
+template <class Values>
+Alternatives values_of(const std::string& path, const Values& values) {
+  Alternatives alternatives;
+  for (const auto& value : values) alternatives.push_back({{{path, value}}});
+  return alternatives;
+}
+
+template <class Enum>
+Alternatives names_of(const std::string& path, const Names<Enum>& names) {
+  Alternatives alternatives;
+  for (const auto& named : names) alternatives.push_back({{{path, named.first}}});
+  return alternatives;
+}
+
+}  // namespace overlapsim
