@@ -25,6 +25,8 @@ struct Scaling {
   std::string ranks_key{};  ///< The key that fixes the ranks. Empty if none does, or if it must stay.
   double ranks = 0;         ///< As that key fixes them.
   Edits to_follow_job{};    ///< These hand the ranks over to the job. Weak scaling stays weak, and strong strong.
+  /// What the keys imply of the problem without saying it. It is spelt out if a change leaves nothing to imply it.
+  Edits implied{};
 };
 
 /// Another way to solve the same problem.

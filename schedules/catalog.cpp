@@ -75,7 +75,7 @@ Schedule make_schedule(const Value& object, const JobSize& job) {
   return schedule;
 }
 
-Scaling scaling_of(const Value& object) try {
+std::optional<Scaling> scaling_of(const Value& object) try {
   const std::unique_ptr<Generator> generator = kind_of(object).make();
   Graph graph;
   Form form;
@@ -83,7 +83,7 @@ Scaling scaling_of(const Value& object) try {
   form.read(object, Form::Missing::allow);
   return generator->scaling(form);
 } catch (const InputError&) {
-  return {};  // Later settings may yet mend it, and if not, it is refused when it is generated.
+  return std::nullopt;
 }
 
 std::vector<FieldHelp> schedule_help(const ScheduleKind& kind) {

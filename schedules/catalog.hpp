@@ -18,8 +18,8 @@ const std::vector<ScheduleKind>& schedule_kinds();
 /// Reads a scenario's `schedule`, and generates it.
 Schedule make_schedule(const Value& object, const JobSize& job);
 
-/// Reads it without generating it.
-Scaling scaling_of(const Value& object);
+/// Reads it without generating it. Absent if it is faulty: later settings may yet mend that.
+std::optional<Scaling> scaling_of(const Value& object);
 
 std::vector<FieldHelp> schedule_help(const ScheduleKind& kind);
 

@@ -52,7 +52,7 @@ class Fft3d final : public Generator {
     form.shape("grid", grid_, 1, 3, "Points in x, y and z, or one number for a cube").required();
     form.choice("decomposition", decomposition_, decomposition_names,
                 "How many axes are split, and how they are transposed");
-    form.shape("split", split_, 1, 3, "Ranks: [p], [py, pz] or [px, py, pz]").otherwise("chosen to fit job.nodes");
+    declare_split(form, split_, 1, 3, "Ranks: [p], [py, pz] or [px, py, pz]");
     declare_alltoall(form, alltoall_);
     form.rate("element", element_, Dimension::size, "One complex value");
     form.flag("real", is_real_, "Real-to-complex, along x");
@@ -71,10 +71,11 @@ class Fft3d final : public Generator {
     if (grid_.size() == 2) refuse("schedule.grid: give three numbers, or one for a cube");
     grid_.resize(3, int{grid_.front()});
     if (inverse_ + forward_ == 0) refuse(R"(schedule: "inverse" and "forward" are both 0: ask for a transform)");
-    if (split_.empty()) split_ = best_splits(ranks_to_split(job), 1).front();
+    if (split_.empty()) split_.resize(axes());
     if (std::ssize(split_) != axes()) {
       refuse("schedule.split: a {} needs {} numbers", name_of(decomposition_, decomposition_names), axes());
     }
+    if (is_open(split_)) split_ = best_of(possible_splits(split_, job), 1).front();
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
     if (const auto fault = fault_of(split_)) refuse("schedule.split: {}", *fault);
@@ -113,8 +114,9 @@ class Fft3d final : public Generator {
     for (const std::string overlap : {"partial", "integrated", "nonblocking"}) {
       for (const int chunks : {1, 4, 16}) overlaps.push_back({{{"overlap", overlap}, {"chunks", chunks}}});
     }
-    return {{decompositions, values_of("split", best_splits(ranks, 8)), alltoall_alternatives(), overlaps},
-            Edits{{"split"}}};
+    return {
+        {decompositions, values_of("split", best_of(factorings(ranks, axes()), 8)), alltoall_alternatives(), overlaps},
+        Edits{{"split"}}};
   }
 
   int axes() const { return std::min(3, static_cast<int>(decomposition_) + 1); }
@@ -140,8 +142,7 @@ class Fft3d final : public Generator {
   }
 
   /// Those nearest a square or a cube.
-  std::vector<Shape> best_splits(int ranks, std::size_t count) const {
-    std::vector<Shape> splits = factorings(ranks, axes());
+  std::vector<Shape> best_of(std::vector<Shape> splits, std::size_t count) const {
     std::stable_sort(splits.begin(), splits.end(), [](const Shape& one, const Shape& other) {
       return std::accumulate(one.begin(), one.end(), 0) < std::accumulate(other.begin(), other.end(), 0);
     });

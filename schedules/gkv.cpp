@@ -23,7 +23,7 @@ class Gkv final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
     form.shape("grid", grid_, 5, 5, "Points in x, y, z, v and mu, in real space").required();
-    form.shape("split", split_, 4, 4, "Ranks along wave number, z, v and mu").otherwise("chosen to fit job.nodes");
+    declare_split(form, split_, 4, 4, "Ranks along wave number, z, v and mu");
     form.count("modes_y", modes_y_, 1, 1'000'000'000, "Modes in y that travel").otherwise("5/16 of y");
     pipeline_.declare(form);
     form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}},
@@ -49,7 +49,8 @@ class Gkv final : public Generator {
 
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     if (modes_y_ == 0) modes_y_ = std::max(1, static_cast<int>(5.0 * grid_[1] / 16));
-    if (split_.empty()) split_ = choose_split(ranks_to_split(job));
+    split_.resize(4);
+    if (is_open(split_)) split_ = choose_split(job);
     if (const auto fault = fault_of(split_)) refuse("schedule.split: {}", *fault);
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
@@ -119,10 +120,11 @@ class Gkv final : public Generator {
   }
 
   /// As in the paper's runs: 8 points of z, v and mu a rank while that leaves it 4 modes, and few ranks a transpose.
-  Shape choose_split(int ranks) const {
-    std::vector<Shape> splits = factorings(ranks, 4);
+  Shape choose_split(const JobSize& job) const {
+    std::vector<Shape> splits = possible_splits(split_, job);
     std::erase_if(splits, [&](const Shape& split) { return fault_of(split).has_value(); });
-    if (splits.empty()) refuse("schedule.split: no split of this grid has {} ranks: change job.nodes", ranks);
+    if (splits.empty())
+      refuse("schedule.split: no split of this grid has {} ranks: change job.nodes", job.offered_ranks());
     const auto demerit = [&](const Shape& split) {
       int thinnest = 8;
       for (const Axis axis : {z, v, mu})

@@ -15,8 +15,7 @@ constexpr double wave_bytes = 8;
 class Pf3d final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
-    form.shape("split", split_, 2, 3, "Ranks [np, nq, nr]. Without nr, slabs are added until job.nodes is full")
-        .otherwise("job.nodes, nearest a cube");
+    declare_split(form, split_, 2, 3, "Ranks [np, nq, nr]. Without nr, slabs are added until job.nodes is full");
     form.shape("cells", cells_, 3, 3, "Zones of one rank").required();
     declare_alltoall(form, alltoall_);
     declare_efficiency(form, graph, 0.08);
@@ -38,14 +37,8 @@ class Pf3d final : public Generator {
   }
 
   void generate(const Form& /*form*/, const JobSize& job, Schedule& schedule) override {
-    if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), 3);
-    if (split_.size() == 2) {
-      if (std::fmod(ranks_to_split(job), volume(split_)) != 0) {
-        refuse("schedule.split: slabs of {} do not divide the job's {} ranks: change job.nodes", shape_text(split_),
-               ranks_to_split(job));
-      }
-      split_.push_back(static_cast<int>(ranks_to_split(job) / volume(split_)));
-    }
+    split_.resize(3);
+    if (is_open(split_)) split_ = even_split(split_, job);
     Graph& graph = schedule.graph;
     graph.ranks = rank_grid(split_, "split");
     graph.close_axes = 2;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/limits.hpp"
 #include "graph/builder.hpp"
 #include "schedules/split.hpp"
 
@@ -39,7 +40,7 @@ class Stencil final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
     using enum Dimension;
-    form.shape("split", split_, 1, 3, "Ranks along each axis").otherwise("job.nodes, as MPI_Dims_create splits it");
+    declare_split(form, split_, 1, 3, "Ranks along each axis");
     form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling. One number serves every axis of a split");
     form.shape("grid", grid_, 1, 3, "Or cells of the whole domain: strong scaling");
     form.choice("scheme", scheme_, scheme_names, "How the exchange and the sweep overlap");
@@ -66,7 +67,13 @@ class Stencil final : public Generator {
     form.flag("whole_planes", whole_planes_, "Threads take a sweep a whole plane of the last axis at a time");
   }
 
-  Scaling scaling(const Form& /*form*/) const override { return scaling_by_split(split_); }
+  Scaling scaling(const Form& /*form*/) const override {
+    Scaling scaling = is_open(split_) ? Scaling() : scaling_by_split(split_, {"split", opened_split()});
+    // One number in `cells` or `grid` serves any number of axes, so the other keys may be all that tells them.
+    if (!split_.empty() || axes() > 1)
+      scaling.implied = {{"split", Shape(std::max<std::size_t>(axes(), split_.size()))}};
+    return scaling;
+  }
 
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     complete(form, job);
@@ -97,6 +104,17 @@ class Stencil final : public Generator {
 
   int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
 
+  /// Zeros, but for axes that were left whole on purpose: where an even split of so many ranks would leave fewer.
+  Shape opened_split() const {
+    Shape open(split_.size());
+    if (volume(split_) > limits::ranks) return open;
+    const auto whole_axes = [](const Shape& split) { return std::count(split.begin(), split.end(), 1); };
+    if (whole_axes(split_) == whole_axes(nearest_cube(static_cast<int>(volume(split_)), std::ssize(split_))))
+      return open;
+    std::transform(split_.begin(), split_.end(), open.begin(), [](int ranks) { return ranks == 1 ? 1 : 0; });
+    return open;
+  }
+
   /// Steps after which the exchanges fall on the same stages again.
   int period(int depth) const { return depth / std::gcd(depth, stages_); }
 
@@ -119,7 +137,8 @@ class Stencil final : public Generator {
     for (Shape* box : {&cells_, &grid_}) {
       if (box->size() == 1 && !split_.empty()) box->resize(split_.size(), int{box->front()});
     }
-    if (split_.empty()) split_ = nearest_cube(ranks_to_split(job), axes());
+    if (split_.empty()) split_.resize(axes());
+    if (is_open(split_)) split_ = even_split(split_, job);
     if (std::ssize(split_) != axes()) refuse("schedule.split: give one number for each of the {} axes", axes());
     if (periodic_.size() <= 1) periodic_.assign(axes(), periodic_.empty() || periodic_.front());
     if (std::ssize(periodic_) != axes())

@@ -183,6 +183,16 @@ TEST(Fft3d, AgreesWithTheTurbulenceExample) {
   }
 }
 
+TEST(Splits, HaveTheirZerosChosenAndKeepTheRest) {
+  const auto split_of = [](const std::string& keys) {
+    return prepare(on_plain_machine("{" + keys + "}", {"job.nodes=24"})).schedule.graph.ranks.extents();
+  };
+  EXPECT_EQ(split_of(R"("kind": "pf3d", "cells": [8, 8, 1], "split": [0, 1, 0])"), Shape({6, 1, 4}));
+  EXPECT_EQ(split_of(R"("kind": "fft3d", "grid": 64, "split": [0, 2])"), Shape({12, 2}));
+  EXPECT_EQ(split_of(R"("kind": "gkv", "grid": [64, 64, 4, 4, 4], "split": [0, 1, 2, 2])"), Shape({6, 1, 2, 2}));
+  EXPECT_THAT(refusal([&] { split_of(R"("kind": "fft3d", "grid": 64, "split": [0, 5])"); }), HasSubstr("divide"));
+}
+
 TEST(Pf3d, SendsItsPlanesHalosAndCheckpoints) {
   const Scenario scenario = on_plain_machine(R"({"kind": "pf3d", "split": [4, 2, 3], "cells": [40, 20, 5], "steps": 100,
       "checkpoint": {"every": 25, "bytes": "1 GB"}})",

@@ -64,16 +64,16 @@ Field& Form::rate(std::string key, double& target, Dimension dimension, std::str
   return field;
 }
 
-Field& Form::shape(std::string key, Shape& target, int least_axes, int most_axes, std::string help) {
+Field& Form::shape(std::string key, Shape& target, int least_axes, int most_axes, std::string help, int least) {
   const std::string type = least_axes == most_axes ? fmt::format("{} whole numbers", most_axes)
                                                    : fmt::format("{} to {} whole numbers", least_axes, most_axes);
-  const auto store = [&target, least_axes, most_axes, type](const Value& value) {
+  const auto store = [&target, least_axes, most_axes, least, type](const Value& value) {
     const std::vector<Value> items = value.items();
     if (std::ssize(items) < least_axes || std::ssize(items) > most_axes) {
       value.fail("write a list of {} in square brackets; this has {}", type, items.size());
     }
     target.clear();
-    for (const Value& item : items) target.push_back(item.count(1, 1'000'000'000));
+    for (const Value& item : items) target.push_back(item.count(least, 1'000'000'000));
   };
   return custom(std::move(key), {type}, std::move(help), store).otherwise(target.empty() ? "" : shape_text(target));
 }

@@ -49,8 +49,8 @@ class Form {
   Field& quantity(std::string key, std::optional<double>& target, Dimension dimension, std::string help);
   /// A quantity that must be above zero.
   Field& rate(std::string key, double& target, Dimension dimension, std::string help);
-  /// Between `least_axes` and `most_axes` whole numbers from 1 up.
-  Field& shape(std::string key, Shape& target, int least_axes, int most_axes, std::string help);
+  /// Between `least_axes` and `most_axes` whole numbers from `least` up.
+  Field& shape(std::string key, Shape& target, int least_axes, int most_axes, std::string help, int least = 1);
   Field& custom(std::string key, FieldType type, std::string help, std::function<void(const Value&)> store);
 
   enum class Need { optional, required };

@@ -105,6 +105,16 @@ void apply_edits(Json& document, const Edits& edits) {
   }
 }
 
+/// Empty unless the settings change some keys of the schedule, and keep its kind.
+Edits implied_by_schedule(const Json& document, const std::vector<Setting>& settings) {
+  const auto is_key = [](const Setting& setting) { return lower_case(setting.path).starts_with("schedule."); };
+  if (!document.contains("schedule") || std::none_of(settings.begin(), settings.end(), is_key) ||
+      sets(settings, "schedule") || sets(settings, "schedule.kind")) {
+    return {};
+  }
+  return scaling_of(Value(document["schedule"])).value_or(Scaling()).implied;
+}
+
 void reconcile_sizes(Json& document, const std::vector<Setting>& settings) {
   if (!document.contains("job") || !document["job"].is_object() || !document.contains("schedule")) return;
   const Value job(document["job"], "job");
@@ -115,7 +125,7 @@ void reconcile_sizes(Json& document, const std::vector<Setting>& settings) {
     for (const Value& extent : job.find("shape")->items()) block *= extent.count(1, limits::nodes);
     if (block != nodes->count(1, limits::nodes)) document["job"]["shape"] = nullptr;
   }
-  const Scaling scaling = scaling_of(Value(document["schedule"]));
+  const Scaling scaling = scaling_of(Value(document["schedule"])).value_or(Scaling());
   if (scaling.ranks_key.empty()) return;
   const auto per_node = job.find("ranks_per_node");
   if (std::ceil(scaling.ranks / (per_node ? per_node->count(1, limits::cores) : 1)) == nodes->count(1, limits::nodes))
@@ -162,6 +172,7 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
   std::stable_sort(settings.begin(), settings.end(),
                    [&](const Setting& one, const Setting& other) { return depth(one) < depth(other); });
   try {
+    const Edits implied = implied_by_schedule(scenario.document, settings);
     for (const auto& [path, value] : settings) {
       const Json parsed = setting_value(value);
       // Leaving out a key of a section that is not there must not make that section.
@@ -172,6 +183,10 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
       }
       check_parameter(scenario.document, path);
       place_of(scenario.document, path) = parsed;
+    }
+    if (!implied.empty()) {
+      const std::optional<Scaling> after = scaling_of(Value(scenario.document["schedule"]));
+      if (after && after->implied.empty()) apply_edits(scenario.document, implied);
     }
     reconcile_sizes(scenario.document, settings);
   } catch (const InputError& error) {

@@ -101,3 +101,24 @@ def test_a_killed_worker_is_an_error(program):
     os.kill(worker, signal.SIGKILL)
     assert "worker" in process.communicate(timeout=60)[1]
     assert process.returncode == 1 and not (program.folder / "out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("written", "settings", "split"),
+    [
+        ({"split": [2, 2, 2], "cells": 100}, [], "3x3x3"),
+        ({"split": [2, 2, 2], "cells": 100}, ["schedule.split=null"], "3x3x3"),
+        ({"split": [2, 2, 2], "cells": [9, 9, 9]}, ["schedule.cells=100"], "3x3x3"),
+        ({"split": [1, 1, 1], "cells": 100}, [], "3x3x3"),
+        ({"cells": [9, 9, 9]}, ["schedule.cells=100"], "3x3x3"),
+        ({"cells": [9, 9, 9]}, ["schedule.cells=null", "schedule.grid=300"], "3x3x3"),
+        ({"split": [1, 1, 8], "cells": 100}, [], "1x1x27"),
+        ({"split": [0, 3, 0], "cells": 100}, [], "3x3x3"),
+    ],
+)
+def test_a_stencil_keeps_its_axes_on_other_nodes(program, written, settings, split):
+    stencil = {"kind": "stencil", "bytes_per_cell": "8 B", "cell_work": "8 ns", **written}
+    name = program.write("s.json", {"platform": plain([])["platform"], "schedule": stencil})
+    (row,) = program.json("sweep", name, "--vary=job.nodes=27", *(f"--set={setting}" for setting in settings))["rows"]
+    faces = 2 * sum(side != "1" for side in split.split("x"))
+    assert row["split"] == split and row["time_per_step_s"] == pytest.approx(1e-3 + faces * 8 * 100**2 / 1e9)
