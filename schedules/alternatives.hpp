@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <variant>
@@ -31,8 +32,8 @@ struct Scaling {
 
 /// Another way to solve the same problem.
 struct Alternative {
-  Edits edits;
-  bool needs_new_split = false;  ///< The written split cannot serve it, so one is chosen for the same nodes.
+  Edits edits;      ///< What a user would do differently.
+  Edits resplit{};  ///< These divide the ranks of the same nodes anew.
 };
 
 /// Ways that exclude each other, such as the values of one key.
@@ -42,8 +43,22 @@ using Alternatives = std::vector<Alternative>;
 struct Leeway {
   std::vector<Alternatives> choices;
   /// These keep the whole problem while the job's ranks change. Absent if nothing can.
-  std::optional<Edits> for_other_ranks;
+  std::optional<Edits> for_other_ranks{};
+  /// Whether other ranks may yet have another problem, so that the workloads must be compared.
+  bool may_change_with_ranks = false;
+  /// Ways to call MPI_Test during compute, for where messages move only inside MPI.
+  Alternatives polling{};
 };
+
+/// The times between polls that are worth a try, the rarest first.
+inline constexpr std::array poll_intervals{"1 ms", "100 us", "10 us"};
+
+/// For a generator with a `poll_every`, which counts once `nonblocking` is set.
+inline Alternatives polling_with(const Edit& nonblocking) {
+  Alternatives alternatives;
+  for (const char* interval : poll_intervals) alternatives.push_back({{nonblocking, {"poll_every", interval}}});
+  return alternatives;
+}
 
 template <class Values>
 Alternatives values_of(const std::string& path, const Values& values) {

@@ -106,17 +106,13 @@ class Fft3d final : public Generator {
  private:
   Leeway leeway(int ranks) const {
     Alternatives decompositions = names_of("decomposition", decomposition_names);
-    for (Alternative& alternative : decompositions) {
-      alternative.edits.push_back({"split"});
-      alternative.needs_new_split = true;
-    }
+    for (Alternative& alternative : decompositions) alternative.resplit = {{"split"}};
     Alternatives overlaps{{{{"overlap", "none"}}}};
     for (const std::string overlap : {"partial", "integrated", "nonblocking"}) {
       for (const int chunks : {1, 4, 16}) overlaps.push_back({{{"overlap", overlap}, {"chunks", chunks}}});
     }
-    return {
-        {decompositions, values_of("split", best_of(factorings(ranks, axes()), 8)), alltoall_alternatives(), overlaps},
-        Edits{{"split"}}};
+    return {{decompositions, other_splits(best_of(factorings(ranks, axes()), 8)), alltoall_alternatives(), overlaps},
+            Edits{{"split"}}};
   }
 
   int axes() const { return std::min(3, static_cast<int>(decomposition_) + 1); }

@@ -79,13 +79,18 @@ class Gkv final : public Generator {
  private:
   Leeway leeway(const Form& form, int ranks) const {
     Leeway leeway{{names_of("overlap", overlap_names)}};
+    leeway.polling = polling_with({"overlap", "nonblocking"});
     if (form.given("costs")) return leeway;
     leeway.choices.push_back(alltoall_alternatives());
+    if (!is_whole_step_) {
+      // The ExB term alone has no halos, so splitting z, v and mu further would seem free.
+      leeway.for_other_ranks = Edits{{"split", Shape{0, split_[z], split_[v], split_[mu]}}};
+      return leeway;
+    }
     leeway.for_other_ranks = Edits{{"split"}};
-    if (!is_whole_step_) return leeway;  // With the ExB term alone, splitting z, v and mu would seem free.
     std::vector<Shape> splits = factorings(ranks, 4);
     std::erase_if(splits, [&](const Shape& split) { return fault_of(split) || !is_near(split); });
-    leeway.choices.push_back(values_of("split", splits));
+    leeway.choices.push_back(other_splits(splits));
     return leeway;
   }
 

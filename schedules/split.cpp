@@ -57,6 +57,12 @@ std::vector<Shape> factorings(int count, int axes) {
   return found;
 }
 
+Alternatives other_splits(const std::vector<Shape>& splits) {
+  Alternatives alternatives;
+  for (const Shape& split : splits) alternatives.push_back({.resplit = {{"split", split}}});
+  return alternatives;
+}
+
 Scaling scaling_by_split(const Shape& split, const Edit& opening) {
   if (is_open(split)) return {};
   return {"split", volume(split), {opening}};

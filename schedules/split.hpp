@@ -22,6 +22,8 @@ std::vector<Shape> possible_splits(const Shape& open, const JobSize& job);
 /// All ways to write `count` as a product of `axes` factors, in order.
 std::vector<Shape> factorings(int count, int axes);
 
+Alternatives other_splits(const std::vector<Shape>& splits);
+
 /// Of a schedule whose `split` fixes its ranks, until it is changed by `opening`.
 Scaling scaling_by_split(const Shape& split, const Edit& opening = {"split"});
 

@@ -92,13 +92,14 @@ class Stencil final : public Generator {
  private:
   Leeway leeway(const Graph& graph) const {
     Leeway leeway{{names_of("scheme", scheme_names), depths(graph.steps)}};
+    leeway.polling = polling_with({"scheme", "nonblocking"});
     Shape whole = grid_;
     for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
       if (1.0 * cells_[axis] * split_[axis] > 1e9) return leeway;
       whole.push_back(cells_[axis] * split_[axis]);
     }
     leeway.for_other_ranks = {{"grid", whole}, {"cells"}, {"split"}};
-    if (!grid_.empty()) leeway.choices.push_back(values_of("split", compact_splits(graph.ranks.size())));
+    if (!grid_.empty()) leeway.choices.push_back(other_splits(compact_splits(graph.ranks.size())));
     return leeway;
   }
 

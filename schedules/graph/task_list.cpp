@@ -15,7 +15,20 @@ struct Definition {
   const Json* source = nullptr;
   std::vector<const Json*> loops;
   std::map<Shape, int> by_turns;
+  int written = none;
 };
+
+/// Where a task or a list stands in the schedule.
+struct Address {
+  std::string path;          ///< By places, as "tasks.1.tasks.0".
+  bool ids_reach_it = true;  ///< Settings look for ids in lists alone, and a lone task can stand for a list.
+};
+
+bool can_stand_in_path(const std::string& id) {
+  return !id.empty() && std::all_of(id.begin(), id.end(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
+  });
+}
 
 struct Reference {
   Value place;
@@ -29,30 +42,33 @@ class TaskListReader {
  public:
   TaskListReader(Scope& scope, Graph& graph) : scope_(scope), graph_(graph), form_(scope, graph.ranks) {}
 
-  std::vector<ListedTask> read(const Value& tasks) {
-    read_list(tasks);
+  TaskList read(const Value& tasks) {
+    read_list(tasks, {"tasks"});
     double dependencies = 0;
     for (const Reference& reference : references_) {
       dependencies += resolve(reference);
       if (dependencies > limits::dependencies)
         tasks.fail("the dependencies are past the limit of {}", limits::dependencies);
     }
-    return std::move(listed_);
+    return {std::move(listed_), std::move(paths_)};
   }
 
  private:
-  void read_list(const Value& list) {
+  void read_list(const Value& list, const Address& address) {
+    int index = 0;
     for (const Value& item : list.items()) {
+      const Address own = list.is_list() ? Address{fmt::format("{}.{}", address.path, index++), address.ids_reach_it}
+                                         : Address{address.path, false};
       check_task_count(++visits_ / 2);  // Loops count too, or empty ones could run for ever.
       if (item.find("repeat")) {
-        read_loop(item);
+        read_loop(item, own);
       } else {
-        read_task(item);
+        read_task(item, own);
       }
     }
   }
 
-  void read_loop(const Value& object) {
+  void read_loop(const Value& object, const Address& address) {
     int count = 0;
     std::string index = "i";
     Form form;
@@ -70,7 +86,7 @@ class TaskListReader {
     for (int turn = 0; turn < count; ++turn) {
       check_task_count(++visits_ / 2);
       scope_.set(index, turns_.back() = turn);
-      read_list(*object.find("tasks"));
+      read_list(*object.find("tasks"), {address.path + ".tasks", address.ids_reach_it});
     }
     if (count == 0) note_ids(*object.find("tasks"));
     turns_.pop_back();
@@ -87,12 +103,16 @@ class TaskListReader {
     }
   }
 
-  void read_task(const Value& object) {
+  void read_task(const Value& object, const Address& address) {
     const auto written_id = object.find("id");
     const std::string id = written_id ? written_id->text() : object.path().substr(object.path().find('.') + 1);
     Definition& definition = definitions_.try_emplace(id, Definition{&object.json()}).first->second;
     if (definition.source != &object.json()) object.fail(R"(two tasks have the id "{}": rename one)", printable(id));
     definition.loops = loops_;
+    if (definition.written == none) {
+      definition.written = std::ssize(paths_);
+      paths_.push_back(address.ids_reach_it && can_stand_in_path(id) && written_id ? "tasks." + id : address.path);
+    }
 
     const int place = std::ssize(listed_);
     check_task_count(place + 1);
@@ -103,6 +123,7 @@ class TaskListReader {
       for (const Value& item : list ? list->items() : std::vector<Value>()) note_reference(item, place, key[0] == 'f');
     }
     ListedTask& entry = listed_.emplace_back(ListedTask{{.name = place}, !object.find("after")});
+    entry.written = definition.written;
     const auto condition = object.find("if");
     if (!condition || scope_.amount(*condition).value != 0) fill_in(entry, object, id);
   }
@@ -179,6 +200,7 @@ class TaskListReader {
   Graph& graph_;
   TaskForm form_;
   std::vector<ListedTask> listed_;
+  std::vector<std::string> paths_;
   std::vector<std::pair<const Definition*, Shape>> homes_;
   std::unordered_map<std::string, Definition> definitions_;
   std::unordered_multimap<std::string, const Definition*> by_lower_case_;
@@ -192,7 +214,7 @@ class TaskListReader {
 
 }  // namespace
 
-std::vector<ListedTask> read_task_list(const Value& tasks, Scope& scope, Graph& graph) {
+TaskList read_task_list(const Value& tasks, Scope& scope, Graph& graph) {
   return TaskListReader(scope, graph).read(tasks);
 }
 

@@ -16,9 +16,15 @@ struct ListedTask {
   std::optional<Value> only;
   std::vector<std::pair<std::string, int>> only_indexes{};  ///< The loops' indexes that `only` names, and their values.
   int name = none;  ///< `none` if its `if` is false: then it only passes on what it follows.
+  int written = 0;  ///< In TaskList::paths.
+};
+
+struct TaskList {
+  std::vector<ListedTask> tasks;
+  std::vector<std::string> paths;  ///< By which a setting reaches each task as it is written: "tasks.sweep".
 };
 
 /// Also fills in the graph's names and stages.
-std::vector<ListedTask> read_task_list(const Value& tasks, Scope& scope, Graph& graph);
+TaskList read_task_list(const Value& tasks, Scope& scope, Graph& graph);
 
 }  // namespace overlapsim

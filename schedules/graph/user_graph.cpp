@@ -1,9 +1,11 @@
 // The `graph` schedule: a user's own tasks.
 
+#include <algorithm>
 #include <optional>
 
 #include "base/limits.hpp"
 #include "schedules/generator.hpp"
+#include "schedules/graph/leeway.hpp"
 #include "schedules/graph/programs.hpp"
 #include "schedules/graph/task_form.hpp"
 
@@ -43,12 +45,14 @@ class UserGraph final : public Generator {
       }
     }
     if (rank_memory_) graph.rank_memory = scope_.quantity(*rank_memory_, Dimension::size);
-    const std::vector<ListedTask> listed = read_task_list(*tasks_, scope_, graph);
+    const TaskList list = read_task_list(*tasks_, scope_, graph);
     if (graph.names.empty()) tasks_->fail("add a task");
-    deal_programs(listed, scope_, graph);
+    deal_programs(list.tasks, scope_, graph);
     schedule.stays_linear = true;
+    schedule.leeway = leeway_of(list);
     add_choices(schedule);
-    if (!ranks_) schedule.leeway.for_other_ranks = Edits{{"axes", axes_}};
+    if (can_change_ranks(graph)) schedule.leeway.for_other_ranks.emplace();
+    schedule.leeway.may_change_with_ranks = true;
   }
 
  private:
@@ -86,6 +90,17 @@ class UserGraph final : public Generator {
         parameters_->fail("{}", error.what());
       }
     }
+  }
+
+  /// A measured time holds for its own ranks alone.
+  bool can_change_ranks(const Graph& graph) const {
+    bool is_measured = false;
+    for_each_action<Collective>(graph, [&](const Collective& collective, const Task&) {
+      is_measured = is_measured || collective.measured_time;
+    });
+    if (is_measured || !ranks_) return !is_measured;
+    const std::vector<Value> sides = ranks_->items();
+    return std::any_of(sides.begin(), sides.end(), std::mem_fn(&Value::is_text));
   }
 
   void add_choices(Schedule& schedule) const {

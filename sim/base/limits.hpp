@@ -18,6 +18,7 @@ inline constexpr int keys_in_object = 1000;
 inline constexpr int file_bytes = 256 << 20;
 inline constexpr int traced_ranks = 64;
 inline constexpr int traced_events = 200'000;
+inline constexpr int advised_tasks = 1000;  ///< That one alternative changes.
 inline constexpr int sweep_points = 100'000;
 inline constexpr double largest_quantity = 1e24;
 inline constexpr double smallest_quantity = 1e-18;

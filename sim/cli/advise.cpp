@@ -6,18 +6,10 @@
 namespace overlapsim {
 namespace {
 
-/// Without the settings that only hold the problem and the nodes fixed, or that the other columns show.
-std::string changes_text(const Settings& settings) {
+std::string changes_text(const Json& row) {
   std::vector<std::string> changes;
-  for (const std::string& text : settings) {
-    const std::string key = text.substr(text.find('.') + 1);
-    const auto is_key = [&](const char* name) { return key.starts_with(std::string(name) + "="); };
-    if (!is_key("nodes") && !is_key("ranks_per_node") && !is_key("threads") && !is_key("split") && !is_key("grid") &&
-        !is_key("cells") && !is_key("axes")) {
-      changes.push_back(printable(key));
-    }
-  }
-  return settings.empty() ? "as written" : joined(changes, " ");
+  for (const std::string text : row["changes"]) changes.push_back(text.substr(text.find('.') + 1));
+  return row["settings"].empty() ? "as written" : printable(joined(changes, " "));
 }
 
 class Advise final : public Command {
@@ -45,7 +37,7 @@ class Advise final : public Command {
     for (const Json& row : advice["rows"]) {
       table.push_back({time_text(row["time_per_step_s"]), fmt::format("{:.2f}", row["gain"].get<double>()),
                        fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()),
-                       row["split"], changes_text(row["settings"])});
+                       row["split"], changes_text(row)});
     }
     std::string text = fmt::format(
         "{}\nAs written, a step takes {}. The fastest of {} ways tried:\n\n{}", heading_text(advice["as_written"]),
@@ -53,6 +45,13 @@ class Advise final : public Command {
     if (advice["too_slow"] > 0) {
       text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n",
                           advice["too_slow"].get<int>(), cpu_seconds_);
+    }
+    if (advice["other_problems"] > 0) {
+      text += fmt::format(
+          "\nNote: {} with other counts of ranks were passed over, since the graph's total work changes with its "
+          "ranks. "
+          "To have them tried, write each cost as a share of the whole, as in \"8 s / ranks\".\n",
+          advice["other_problems"].get<int>());
     }
     const Settings best = advice["rows"][0]["settings"];
     if (best.empty()) return text;

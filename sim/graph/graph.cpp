@@ -73,6 +73,12 @@ void check_graph(const Graph& graph) {
   }
 }
 
+bool has_requests(const Graph& graph) {
+  return std::any_of(graph.programs.begin(), graph.programs.end(), [](const Program& program) {
+    return std::any_of(program.begin(), program.end(), [](const Task& task) { return task.mode == Mode::request; });
+  });
+}
+
 int first_free_tag(const Graph& graph) {
   int highest = 0;
   for_each_action<Send>(graph, [&](const Send& send, const Task&) { highest = std::max(highest, send.tag); });

@@ -49,6 +49,9 @@ std::string coordinate_name(int axis);
 /// Refuses dependency cycles, and non-blocking tasks that nothing waits for.
 void check_graph(const Graph& graph);
 
+/// Whether any task is non-blocking.
+bool has_requests(const Graph& graph);
+
 /// A tag above all that the graph uses.
 int first_free_tag(const Graph& graph);
 

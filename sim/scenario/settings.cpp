@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -198,12 +199,18 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
 Json value_at(Json document, const std::string& path) { return place_of(document, path); }
 
 Settings overlaid(Settings settings, const Settings& more) {
-  for (const std::string& added : more) {
-    std::erase_if(settings, [&](const std::string& old) {
-      return same_name(split_setting(old).path, split_setting(added).path);
-    });
-    settings.push_back(added);
+  settings.insert(settings.end(), more.begin(), more.end());
+  const auto path_of = [](const std::string& text) {
+    return boost::replace_all_copy(plain_key(split_setting(text).path), " ", "_");
+  };
+  std::set<std::string> replaced;
+  Settings kept;
+  for (auto text = settings.rbegin(); text != settings.rend(); ++text) {
+    if (replaced.contains(path_of(*text))) continue;
+    if (text - settings.rbegin() < std::ssize(more)) replaced.insert(path_of(*text));
+    kept.push_back(*text);
   }
+  settings.assign(kept.rbegin(), kept.rend());
   return settings;
 }
 

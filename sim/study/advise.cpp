@@ -1,54 +1,23 @@
 #include "study/advise.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
+#include <set>
 
-#include "scenario/simulation.hpp"
+#include "graph/workload.hpp"
+#include "study/ways.hpp"
 
 namespace overlapsim {
 namespace {
 
 constexpr int most_rounds = 4;
+constexpr std::size_t most_undone = 12;
 
 /// A smaller gain is not worth a change.
 constexpr double least_gain = 1e-4;
 
-/// Ways to run that exclude each other.
-using Ways = std::vector<Settings>;
-
-Ways rank_counts(const Simulation& simulation) {
-  if (!simulation.schedule.leeway.for_other_ranks || simulation.job.mapping.kind == MappingKind::file) return {};
-  const int cores = simulation.platform.node.cores;
-  Ways ways;
-  for (int ranks = 1; ranks <= cores; ++ranks) {
-    if (ranks == simulation.job.ranks_per_node ||
-        (cores % ranks != 0 && !std::has_single_bit(static_cast<unsigned>(ranks))))
-      continue;
-    ways.push_back(
-        overlaid(as_settings(*simulation.schedule.leeway.for_other_ranks),
-                 {fmt::format("job.nodes={}", simulation.placement.allocation.nodes),
-                  fmt::format("job.ranks_per_node={}", ranks), fmt::format("job.threads={}", cores / ranks)}));
-  }
-  return ways;
-}
-
-Ways placements(const Simulation& simulation) {
-  const Shape& block = simulation.placement.allocation.block.extents();
-  std::string axes;
-  for (int axis = 0; axis < std::ssize(block); ++axis) axes += axis_letter(axis, std::ssize(block));
-  std::vector<std::string> mappings{"auto", "linear"};
-  if (simulation.job.ranks_per_node > 1) mappings.push_back(axes + "T");
-  if (block.size() > 1) {
-    mappings.push_back("T" + std::string(axes.rbegin(), axes.rend()));
-    mappings.emplace_back(R"({"permute":["zorder"]})");
-    mappings.emplace_back(R"({"permute":["tilt"]})");
-    for (const int side : {2, 4, 8})
-      mappings.push_back(fmt::format(R"({{"box":{}}})", json_text(Shape(block.size(), side))));
-  }
-  Ways ways;
-  for (const std::string& mapping : mappings) ways.push_back({"job.mapping=" + mapping});
-  return ways;
+Workload workload_in(const Simulation& simulation) {
+  return workload_of(simulation.schedule.graph, simulation.setup().flop_rate());
 }
 
 class Adviser {
@@ -58,96 +27,130 @@ class Adviser {
   Json run(int shown) {
     Runner patient = runner_;
     patient.cpu_seconds = 0;
-    const Json written = results_[{}] =
-        patient.run_all(1, [&](int /*piece*/) { return patient.simulate_here(scenario_); }).front();
-    nodes_ = written["nodes"];
-    Settings before{"none yet"};
+    written_ = patient.run_all(1, [&](int /*piece*/) { return patient.simulate_here(scenario_); }).front();
+    trials_.push_back({{}, written_});
+    known_.emplace(Settings(), 0);
+    std::size_t before = trials_.size();
     for (int round = 0; round < most_rounds && std::exchange(before, best_) != best_; ++round) {
-      for (std::size_t index = 0; index < choices().size(); ++index) choose_among(choices()[index]);
+      for (std::size_t index = 0; index < choices().size(); ++index) try_on_best(choices()[index]);
     }
-    return {{"as_written", written}, {"tried", results_.size()}, {"too_slow", too_slow_}, {"rows", ranking(shown)}};
+    try_undoing();
+    return {{"as_written", written_},
+            {"tried", trials_.size()},
+            {"too_slow", too_slow_},
+            {"other_problems", other_problems_},
+            {"rows", ranking(shown)}};
   }
 
  private:
-  double time_of(const Settings& settings) const {
-    const Json& result = results_.at(settings);
-    return result.is_null() || result["nodes"] != nodes_ ? unlimited : result["time_per_step_s"].get<double>();
+  struct Trial {
+    Way way;
+    Json result;  ///< Null if the way was refused, or solves another problem.
+  };
+
+  static Settings settings_of(const Way& way) {
+    Settings settings = overlaid(way.changes, way.sizes);
+    std::sort(settings.begin(), settings.end());
+    return settings;
   }
 
-  std::vector<Ways> choices() const {
-    const Simulation simulation = prepare(scenario_at(best_));
-    std::vector<Ways> all;
-    for (const Alternatives& alternatives : simulation.schedule.leeway.choices) {
-      Ways& ways = all.emplace_back();
-      for (const auto& [edits, needs_new_split] : alternatives) {
-        ways.push_back(as_settings(edits));
-        if (needs_new_split) ways.back().push_back(fmt::format("job.nodes={}", nodes_));
-      }
+  double time_of(std::size_t trial) const {
+    const Json& result = trials_[trial].result;
+    return result.is_null() || result["nodes"] != written_["nodes"] ? unlimited
+                                                                    : result["time_per_step_s"].get<double>();
+  }
+
+  const std::vector<Ways>& choices() {
+    if (std::exchange(choices_of_, best_) != best_)
+      choices_ = ways_to_try(prepare(with_settings(scenario_, settings_of(trials_[best_].way))));
+    return choices_;
+  }
+
+  /// Null if other ranks make it another problem. The same changes at the written size are the measure of that.
+  Json simulate_way(const Way& way) const {
+    const Simulation simulation = prepare(with_settings(scenario_, settings_of(way)));
+    if (simulation.schedule.leeway.may_change_with_ranks && !way.sizes.empty() &&
+        !is_same_problem(workload_in(simulation), workload_in(prepare(with_settings(scenario_, way.changes))))) {
+      return nullptr;
     }
-    all.push_back(rank_counts(simulation));
-    all.push_back(placements(simulation));
-    return all;
+    return simulate(simulation, {runner_.method});
   }
 
-  Scenario scenario_at(const Settings& settings) const { return with_settings(scenario_, settings); }
+  void try_on_best(Ways ways) {
+    const Way& best = trials_[best_].way;
+    for (Way& way : ways) way = {overlaid(best.changes, way.changes), overlaid(best.sizes, way.sizes)};
+    choose_among(ways);
+  }
+
+  /// A later change can make an earlier one idle, or set a key back to what was written.
+  void try_undoing() {
+    const Way& best = trials_[best_].way;
+    Ways ways(best.changes.size() <= most_undone ? best.changes.size() : 0, best);
+    for (std::size_t index = 0; index < ways.size(); ++index) std::erase(ways[index].changes, best.changes[index]);
+    choose_among(ways);
+  }
 
   void choose_among(const Ways& ways) {
-    std::vector<Settings> candidates;
-    for (const Settings& way : ways) {
-      Settings candidate = overlaid(best_, way);
-      std::sort(candidate.begin(), candidate.end());
-      candidates.push_back(std::move(candidate));
+    const std::size_t first_new = trials_.size();
+    std::vector<std::size_t> candidates;
+    for (const Way& way : ways) {
+      const auto [entry, is_new] = known_.try_emplace(settings_of(way), trials_.size());
+      if (is_new) trials_.push_back({way});
+      candidates.push_back(entry->second);
     }
-    std::vector<Settings> fresh;
-    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(fresh),
-                 [&](const Settings& one) { return !results_.contains(one); });
     runner_.run(
-        std::ssize(fresh), [&](int piece) { return runner_.simulate_here(scenario_at(fresh[piece])); },
+        static_cast<int>(trials_.size() - first_new),
+        [&](int piece) { return simulate_way(trials_[first_new + piece].way); },
         [&](int piece, Answer answer) {
           too_slow_ += answer.is_too_slow ? 1 : 0;
-          results_[fresh[piece]] = std::move(answer.value);
+          other_problems_ += answer.value.is_null() && !answer.is_refused() ? 1 : 0;
+          trials_[first_new + piece].result = std::move(answer.value);
         });
-    for (const Settings& candidate : candidates) {
+    for (const std::size_t candidate : candidates) {
       if (time_of(candidate) < time_of(best_) * (1 - least_gain)) best_ = candidate;
     }
   }
 
-  /// Of ways that take the same time, the one with the fewest changes.
+  /// Of ways that take the same time, the one with the fewest settings, and then the first tried.
   Json ranking(int shown) const {
-    std::vector<Settings> ways;
-    for (const auto& entry : results_) ways.push_back(entry.first);
-    std::stable_sort(ways.begin(), ways.end(),
-                     [](const Settings& one, const Settings& other) { return one.size() < other.size(); });
-    std::vector<Settings> distinct;
-    for (const Settings& way : ways) {
-      const auto is_as_fast = [&](const Settings& other) {
-        return std::abs(time_of(way) - time_of(other)) <= least_gain * time_of(other);
+    std::set<std::pair<std::size_t, std::size_t>> by_simplicity;
+    for (const auto& [settings, trial] : known_) by_simplicity.emplace(settings.size(), trial);
+    std::vector<std::size_t> distinct;
+    for (const auto& entry : by_simplicity) {
+      const double time = time_of(entry.second);
+      const auto is_as_fast = [&](std::size_t other) {
+        return std::abs(time - time_of(other)) <= least_gain * time_of(other);
       };
-      if (time_of(way) <= time_of({}) && std::none_of(distinct.begin(), distinct.end(), is_as_fast))
-        distinct.push_back(way);
+      if (time <= time_of(0) && std::none_of(distinct.begin(), distinct.end(), is_as_fast))
+        distinct.push_back(entry.second);
     }
     std::sort(distinct.begin(), distinct.end(),
-              [&](const Settings& one, const Settings& other) { return time_of(one) < time_of(other); });
+              [&](std::size_t one, std::size_t other) { return time_of(one) < time_of(other); });
     distinct.resize(std::min<std::size_t>(distinct.size(), shown));
     Json rows = Json::array();
-    for (const Settings& way : distinct) {
-      const Json& result = results_.at(way);
-      rows.push_back({{"time_per_step_s", time_of(way)},
-                      {"gain", time_of(way) > 0 ? time_of({}) / time_of(way) : 1},
+    for (const std::size_t trial : distinct) {
+      const auto& [way, result] = trials_[trial];
+      rows.push_back({{"time_per_step_s", time_of(trial)},
+                      {"gain", time_of(trial) > 0 ? time_of(0) / time_of(trial) : 1},
                       {"ranks_per_node", result["ranks_per_node"]},
                       {"threads", result["threads"]},
                       {"split", result["schedule"]["split"]},
-                      {"settings", way}});
+                      {"changes", way.changes},
+                      {"settings", settings_of(way)}});
     }
     return rows;
   }
 
   const Scenario& scenario_;
   const Runner& runner_;
-  std::map<Settings, Json> results_;  ///< Null where the way was refused.
-  Settings best_;
-  int nodes_ = 0;
+  Json written_;
+  std::vector<Trial> trials_;  ///< The first is the scenario as written.
+  std::map<Settings, std::size_t> known_;
+  std::size_t best_ = 0;
+  std::vector<Ways> choices_;
+  std::optional<std::size_t> choices_of_;  ///< The trial that `choices_` are for.
   int too_slow_ = 0;
+  int other_problems_ = 0;
 };
 
 }  // namespace

@@ -47,6 +47,56 @@ def test_advice_keeps_the_nodes_and_the_problem(program, example):
     assert best["flops"] == pytest.approx(advice["as_written"]["flops"], rel=0.05)
 
 
+def flat_mpi(tasks):
+    """Eight ranks a node, whose messages gain from fewer ranks, as they all share one link."""
+    return {
+        **plain([*tasks, {"op": "exchange", "shift": 8, "bytes": "1 MB"}]),
+        "job": {"nodes": 3, "ranks_per_node": 8},
+    }
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        [],
+        [{"op": "compute", "work": "10 ms"}],
+        [{"op": "compute", "work": "240 ms / ranks + 1 ms"}],
+        [{"op": "compute", "work": "240 ms / ranks"}, {"op": "alltoall", "bytes": "1 MB"}],
+    ],
+)
+def test_advice_does_not_win_by_dropping_work(program, tasks):
+    advice = program.json("advise", program.write("s.json", flat_mpi(tasks)))
+    assert {row["ranks_per_node"] for row in advice["rows"]} == {8} and advice["other_problems"] >= 3
+
+
+def test_advice_changes_the_ranks_of_a_graph_that_shares_out_its_work(program):
+    name = program.write("s.json", flat_mpi([{"op": "compute", "work": "240 ms / ranks"}]))
+    best = program.json("advise", name)["rows"][0]
+    assert best["ranks_per_node"] == 1 and best["time_per_step_s"] == pytest.approx(10e-3 + 1e-3)
+
+
+def test_advice_leaves_gkvs_other_axes_alone_where_their_halos_are_not_simulated(program):
+    advice = program.json("advise", "gkv-fx10", "--set", "schedule.split=[64,1,1,1]", "--top", 99)
+    assert {row["split"].split("x", 1)[1] for row in advice["rows"]} == {"1x1x1"}
+
+
+@pytest.mark.parametrize(("progress", "times"), [("on-call", [3, 4, 5]), ("thread", [3, 4]), ("async", [3])])
+def test_advice_tries_polls_and_a_progress_thread(program, progress, times):
+    # 12 ms of work on 4 threads or on 3, and 2 ms for the message.
+    rows = program.json("advise", "nonblocking", "--set", f"platform.mpi.progress={progress}")["rows"]
+    assert rows[0]["time_per_step_s"] == pytest.approx(3e-3)
+    assert set(times) <= {round(1e3 * row["time_per_step_s"], 6) for row in rows}
+    assert (progress == "async") != any("schedule.tasks.sweep.poll_every" in text for text in rows[0]["settings"])
+
+
+def test_advice_chooses_each_collectives_algorithm_in_a_graph(program):
+    tasks = [{"op": "allreduce", "bytes": "8 MB"}, {"repeat": 1, "tasks": [{"op": "allreduce", "bytes": "0 B"}]}]
+    scenario = {**plain(tasks, ranks=8), "job": {}}
+    best = program.json("advise", program.write("s.json", scenario), "--set", "platform.mpi.latency=100 us")["rows"][0]
+    # A ring of 14 rounds of 1 MB for the large one, and 3 doublings for the small.
+    assert best["time_per_step_s"] == pytest.approx(14 * 1.1e-3 + 3 * 0.1e-3)
+
+
 def test_compare_fails_past_the_limit(program):
     slower = strong_scaling()
     slower["schedule"]["parameters"]["face"] = "1.15 MB"

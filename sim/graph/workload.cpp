@@ -1,0 +1,39 @@
+#include "graph/workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/groups.hpp"
+
+namespace overlapsim {
+
+Workload workload_of(const Graph& graph, double flop_rate) {
+  const std::vector<int> ranks = ranks_by_program(graph);
+  Workload workload;
+  for (std::size_t program = 0; program < ranks.size(); ++program) {
+    for (const Task& task : graph.programs[program]) {
+      const double times = 1.0 * ranks[program] / task.every;
+      if (const auto* loop = task.if_is<Compute>()) {
+        workload.compute_seconds += times * loop->cost.seconds_at(flop_rate);
+        workload.memory_traffic += times * loop->cost.memory_traffic;
+      }
+      if (const auto* write = task.if_is<Write>()) workload.written_bytes += times * write->bytes;
+      if (const auto* collective = task.if_is<Collective>();
+          collective != nullptr && collective->op == CollectiveOp::alltoall) {
+        workload.transposed_bytes += times * collective->bytes * group_size(graph.ranks, collective->axes);
+      }
+    }
+  }
+  return workload;
+}
+
+bool is_same_problem(const Workload& one, const Workload& other) {
+  constexpr double padding = 0.01;
+  const auto agrees = [&](double Workload::*total) {
+    return std::abs(one.*total - other.*total) <= padding * std::max(one.*total, other.*total);
+  };
+  return one.compute_seconds + one.memory_traffic > 0 && agrees(&Workload::compute_seconds) &&
+         agrees(&Workload::memory_traffic) && agrees(&Workload::transposed_bytes) && agrees(&Workload::written_bytes);
+}
+
+}  // namespace overlapsim

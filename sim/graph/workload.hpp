@@ -1,0 +1,20 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace overlapsim {
+
+/// What a mean step does on all ranks together, of the things that no division among ranks should change.
+struct Workload {
+  double compute_seconds = 0;
+  double memory_traffic = 0;
+  double transposed_bytes = 0;  ///< With the blocks that stay on their ranks.
+  double written_bytes = 0;
+};
+
+Workload workload_of(const Graph& graph, double flop_rate);
+
+/// Whether both compute something, and as much of everything, but for a little padding.
+bool is_same_problem(const Workload& one, const Workload& other);
+
+}  // namespace overlapsim
