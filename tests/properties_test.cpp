@@ -22,7 +22,7 @@ void for_scenarios(unsigned first, unsigned count, bool is_noisy,
 void expect_same_times(const Json& one, const Json& other, double factor = 1) {
   const double tolerance = 1e-6 * other["time_s"].get<double>();
   for (const char* key : {"time_s", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s",
-                          "communication_s", "waiting_for_call_s"}) {
+                          "communication_s", "waiting_for_call_s", "imbalance_s"}) {
     ASSERT_NEAR(factor * one[key].get<double>(), other[key].get<double>(), tolerance) << key;
   }
   for (const Json& row : one["tasks"]) {

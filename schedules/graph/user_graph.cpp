@@ -94,11 +94,8 @@ class UserGraph final : public Generator {
 
   /// A measured time holds for its own ranks alone.
   bool can_change_ranks(const Graph& graph) const {
-    bool is_measured = false;
-    for_each_action<Collective>(graph, [&](const Collective& collective, const Task&) {
-      is_measured = is_measured || collective.measured_time;
-    });
-    if (is_measured || !ranks_) return !is_measured;
+    if (has_measured_times(graph)) return false;
+    if (!ranks_) return true;
     const std::vector<Value> sides = ranks_->items();
     return std::any_of(sides.begin(), sides.end(), std::mem_fn(&Value::is_text));
   }

@@ -79,6 +79,13 @@ bool has_requests(const Graph& graph) {
   });
 }
 
+bool has_measured_times(const Graph& graph) {
+  bool found = false;
+  for_each_action<Collective>(
+      graph, [&](const Collective& collective, const Task&) { found = found || collective.measured_time; });
+  return found;
+}
+
 int first_free_tag(const Graph& graph) {
   int highest = 0;
   for_each_action<Send>(graph, [&](const Send& send, const Task&) { highest = std::max(highest, send.tag); });

@@ -52,6 +52,9 @@ void check_graph(const Graph& graph);
 /// Whether any task is non-blocking.
 bool has_requests(const Graph& graph);
 
+/// Whether any collective has a measured time.
+bool has_measured_times(const Graph& graph);
+
 /// A tag above all that the graph uses.
 int first_free_tag(const Graph& graph);
 

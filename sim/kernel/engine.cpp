@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/NetZone.hpp>
@@ -30,7 +31,7 @@ class TimelineModel final : public simgrid::kernel::resource::Model {
 }  // namespace
 
 Engine::Engine() {
-  if (simgrid::s4u::Engine::has_instance()) throw std::logic_error("a process can run only one simulation");
+  if (simgrid::s4u::Engine::has_instance()) return;
   // SimGrid reads options from its argv, so it gets one of its own.
   static std::array<std::string, 4> words{"overlapsim", "--log=root.thres:critical", "--cfg=maxmin/precision:1e-10",
                                           "--cfg=debug/clean-atexit:no"};
@@ -45,6 +46,8 @@ Engine::Engine() {
 }
 
 void Engine::run(Timeline& timeline) {
+  static bool has_run = false;
+  if (std::exchange(has_run, true)) throw std::logic_error("a process can run only one simulation");
   simgrid::s4u::Engine& engine = *simgrid::s4u::Engine::get_instance();
   engine.add_model(std::make_shared<TimelineModel>(timeline));
   engine.run();

@@ -11,12 +11,13 @@ class Timeline {
   virtual void advance_to(double now) = 0;
 };
 
-/// SimGrid's engine, which owns the clock. That clock is global and never reset, so a process gets one Engine.
+/// SimGrid's engine, which owns the clock. All Engines of a process are the same one.
 class Engine {
  public:
   Engine();
 
-  /// Registers `timeline` as a model, and runs until it has no event left.
+  /// Registers `timeline` as a model, and runs until it has no event left. The clock is never reset, so a
+  /// process can do this once.
   void run(Timeline& timeline);
 };
 

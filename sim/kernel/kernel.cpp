@@ -57,6 +57,12 @@ void Kernel::run(Listener& listener) {
   engine_.run(*this);
 }
 
+void Kernel::run_aside(Listener& listener) {
+  listener_ = &listener;
+  listener.on_instant_end();
+  for (double date = next_date(); date >= 0; date = next_date()) advance_to(std::max(date, now_));
+}
+
 double Kernel::next_date() {
   // Rates matter only once time moves.
   if (queue_.empty() || queue_.next_date() > std::max(served_, now_)) share_out();

@@ -18,7 +18,7 @@ struct Token {
   std::uint32_t version : 24 = 0;
 };
 
-/// Timers, and flows that share resources, on SimGrid's clock. One to a process.
+/// Timers, and flows that share resources, on SimGrid's clock.
 class Kernel final : private Timeline {
  public:
   class Listener {
@@ -48,6 +48,8 @@ class Kernel final : private Timeline {
 
   /// Calls `on_instant_end` at time 0, and goes on until nothing is left.
   void run(Listener& listener);
+  /// The same on a clock of its own, for a further run in a process that has used up SimGrid's.
+  void run_aside(Listener& listener);
 
  private:
   struct Transit {

@@ -10,6 +10,9 @@
 namespace overlapsim {
 namespace {
 
+/// Relative to the whole run.
+constexpr double rounding_of_sums = 1e-10;
+
 constexpr double work_between_reviews = 1e5;
 
 // Batching starts once the solver has shown that it revisits each use many times, and is headed for minutes of work.
@@ -29,9 +32,10 @@ class Replay final : public Kernel::Listener {
         agenda_(context_, repeats_),
         ranks_(context_, services_, agenda_) {}
 
-  Outcome run() {
+  /// `drive` is the way to run the kernel.
+  Outcome run(void (Kernel::*drive)(Kernel::Listener&)) {
     if (options_.method.batching == Method::Batching::always) context_.kernel.start_batching();
-    context_.kernel.run(*this);
+    (context_.kernel.*drive)(*this);
     const ByRepresentative<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
     if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps())
@@ -183,13 +187,31 @@ class Replay final : public Kernel::Listener {
   double next_review_ = 0;
 };
 
+/// Absent where a receive from any rank takes another message there, and the schedule then cannot go on.
+std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, const Folding& folding,
+                                              const ReplayOptions& asked) try {
+  setup.has_free_network = true;
+  const ReplayOptions options{.method = {asked.method.shortcuts, Method::Batching::never},
+                              .on_progress = asked.on_progress};
+  const Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run_aside);
+  const double waiting = outcome.parts.exposed - outcome.parts.writing;
+  return waiting > rounding_of_sums * outcome.time ? waiting : 0;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
   const Folding folding(setup, options.method.shortcuts ? find_symmetries(setup) : std::vector<Shift>());
   check_capacity(setup, plan, folding, options.memory_budget);
-  return std::make_unique<Replay>(setup, plan, folding, options)->run();
+  Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run);
+  if (!options.finds_imbalance) return outcome;
+  const bool is_balanced = outcome.parts.exposed == 0 || (options.method.shortcuts && are_ranks_alike(setup));
+  outcome.imbalance = is_balanced ? 0 : waiting_on_free_network(setup, plan, folding, options);
+  if (outcome.imbalance) outcome.imbalance = std::clamp(*outcome.imbalance, 0.0, outcome.parts.exposed);
+  return outcome;
 }
 
 }  // namespace overlapsim

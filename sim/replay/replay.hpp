@@ -18,7 +18,8 @@ struct Method {
 struct ReplayOptions {
   Method method;
   Recording recording;
-  double memory_budget = unlimited;         ///< Bytes. A run that is sure to need more is refused.
+  bool finds_imbalance = true;       ///< That takes a second replay, on a free network, unless all ranks are alike.
+  double memory_budget = unlimited;  ///< Bytes. A run that is sure to need more is refused.
   std::function<void(double)> on_progress;  ///< Hears the share that is done, now and then.
 };
 

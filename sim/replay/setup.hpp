@@ -11,6 +11,8 @@ struct Setup {
   const Platform& platform;
   const Job& job;
   const Placement& placement;
+  /// Messages and collectives then cost nothing, though they still wait for their partners and for progress.
+  bool has_free_network = false;
 
   const Topology& topology() const { return *placement.topology; }
   int node_of(int rank) const { return placement.node_of[rank]; }

@@ -127,6 +127,7 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
               {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
               {"approximate", outcome.is_approximate},
               {"notes", notes(setup, outcome)}};
+  if (outcome.imbalance) result["imbalance_s"] = *outcome.imbalance;
   if (outcome.is_approximate) {
     result["notes"].push_back(
         "Approximate: shared rates were updated in batches, as a rule to within 2%. --exact turns that off.");

@@ -24,17 +24,19 @@ std::string parts_text(const Json& result) {
   const double steps = result["steps"];
   const double whole = result["time_s"];
   Table table{{"Time per step", time_text(whole / steps)}};
-  const auto add = [&](const char* label, const char* key, const char* meaning) {
-    const double time = result[key];
+  const auto add = [&](const char* label, double time, const char* meaning) {
     table.push_back({label, time_text(time / steps), whole > 0 ? percent_text(time / whole) : "", meaning});
   };
-  add("  compute", "compute_s", "");
-  add("  exposed communication", "exposed_s", "the whole rank waits");
-  add("  communication thread", "communication_thread_s", "a thread communicates while others compute");
-  add("  idle threads", "idle_s", "");
-  add("Hidden communication", "hidden_s", "behind compute");
+  add("  compute", result["compute_s"], "");
+  const double imbalance = result.value("imbalance_s", 0.0);
+  add("  exposed communication", result["exposed_s"].get<double>() - imbalance, "the whole rank waits");
+  if (imbalance > 0) add("  load imbalance", imbalance, "it waits for late ranks, as it would on a free network");
+  add("  communication thread", result["communication_thread_s"], "a thread communicates while others compute");
+  add("  idle threads", result["idle_s"], "");
+  add("Hidden communication", result["hidden_s"], "behind compute");
   if (result["waiting_for_call_s"] > 0) {
-    add("Waiting for an MPI call", "waiting_for_call_s", "transfers sat still: poll, or give progress a thread");
+    add("Waiting for an MPI call", result["waiting_for_call_s"],
+        "transfers sat still: poll, or give progress a thread");
   }
   if (result["flops"] > 0) {
     table.push_back({"Speed", quantity_text(result["flops_per_s"], Dimension::speed),

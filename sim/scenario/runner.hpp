@@ -9,8 +9,11 @@ namespace overlapsim {
 struct Runner : Workers {
   Method method;
 
+  /// For studies that need times alone, and so can save the search for load imbalance.
+  ReplayOptions for_times() const { return {.method = method, .finds_imbalance = false}; }
+
   /// For a worker's piece of work to call.
-  Json simulate_here(const Scenario& scenario) const { return simulate(prepare(scenario), {method}); }
+  Json simulate_here(const Scenario& scenario) const { return simulate(prepare(scenario), for_times()); }
 };
 
 }  // namespace overlapsim

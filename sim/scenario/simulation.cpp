@@ -100,12 +100,17 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
         expand_collectives(simulation.schedule.graph, simulation.platform, simulation.placement, available_memory());
   options.memory_budget = available_memory();
   const Setup setup{expanded ? *expanded : simulation.schedule.graph, simulation.platform, simulation.job,
-                    simulation.placement};
+                    simulation.placement, simulation.has_free_network};
   Outcome outcome = replay(setup, options);
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
   result["platform_fingerprint"] = simulation.platform_fingerprint;
   if (simulation.job.noise.varies_by_rank()) result["seed"] = simulation.job.noise.seed;
   for (const std::string& note : simulation.schedule.notes) result["notes"].push_back(note);
+  if (options.finds_imbalance && !outcome.imbalance) {
+    result["notes"].push_back(
+        "The load imbalance is not known: on a free network, the receives that take any source or tag match other "
+        "messages, and the schedule fails.");
+  }
   if (simulation.measured_links) note_unmeasured_links(result, *simulation.measured_links);
   return result;
 } catch (const InputError& error) {

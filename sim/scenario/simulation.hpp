@@ -19,8 +19,9 @@ struct Simulation {
   Schedule schedule;
   Placement placement;
   std::optional<std::vector<std::string>> measured_links;  ///< The kinds that the runs of a fit touched.
+  bool has_free_network = false;
 
-  Setup setup() const { return {schedule.graph, platform, job, placement}; }
+  Setup setup() const { return {schedule.graph, platform, job, placement, has_free_network}; }
 };
 
 Simulation prepare(const Scenario& scenario);

@@ -73,7 +73,7 @@ class Adviser {
         !is_same_problem(workload_in(simulation), workload_in(prepare(with_settings(scenario_, way.changes))))) {
       return nullptr;
     }
-    return simulate(simulation, {runner_.method});
+    return simulate(simulation, runner_.for_times());
   }
 
   void try_on_best(Ways ways) {

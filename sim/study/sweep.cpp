@@ -68,6 +68,9 @@ Json mean_row(const std::vector<Json>& results) {
        {"compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "communication_s"}) {
     row[key] = mean("/" + key) / first.at("steps").get<double>();
   }
+  if (std::all_of(results.begin(), results.end(), [](const Json& result) { return result.contains("imbalance_s"); })) {
+    row["imbalance_s"] = mean("/imbalance_s") / first.at("steps").get<double>();
+  }
   row["flops_per_s"] = mean("/flops_per_s");
   row["rank_bytes_per_s"] = mean("/traffic/rank_bytes_per_s");
   for (std::size_t stage = 0; stage < std::min<std::size_t>(first.at("tasks").size(), limits::keys_in_object);
@@ -99,7 +102,7 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const R
     }
   }
   runner.run(
-      std::ssize(due), [&](int piece) { return runner.simulate_here(scenario_of(due[piece].first)); },
+      std::ssize(due), [&](int piece) { return simulate(prepare(scenario_of(due[piece].first)), {runner.method}); },
       [&](int piece, Answer answer) {
         journal.add(due[piece].second, answer);
         answers[due[piece].first] = std::move(answer);

@@ -54,9 +54,13 @@ Table short_table(const Json& sweep) {
                                    {"gain", "gain", ratio_text},
                                    {"compute_s", "compute", time_text},
                                    {"exposed_s", "exposed", time_text},
+                                   {"imbalance_s", "of it imbalance", time_text},
                                    {"hidden_s", "hidden", time_text},
                                    {"node_hours", "node-hours", hours_text}};
   std::erase_if(columns, [&](const ShortColumn& column) { return !has_column(rows, column.key); });
+  if (std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row.value("imbalance_s", 0.0) == 0; })) {
+    std::erase_if(columns, [](const ShortColumn& column) { return column.key == std::string_view("imbalance_s"); });
+  }
   const bool has_remarks = has_column(rows, "reason") || has_column(rows, "note");
   Table table(1);
   for (const std::string path : sweep["varied"]) table[0].push_back(printable(path.substr(path.rfind('.') + 1)));

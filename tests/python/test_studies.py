@@ -14,6 +14,45 @@ def test_explain_gives_the_path_the_gains_and_the_bound(program):
     assert answer["bounds"]["with_thread_s"] == pytest.approx(4e-3 + 1e-3 / 8)
 
 
+def test_no_bound_passes_a_free_network(program):
+    tasks = [
+        {"op": "compute", "work": "800 ms", "only": [0]},
+        {"op": "write", "bytes": "20 MB", "only": [0]},
+        {"op": "allgather", "bytes": "0.1 MB"},
+    ]
+    name = program.write("s.json", {**plain(tasks), "job": {"nodes": 11}})
+    storage = "--set=platform.storage.bandwidth=1 GB/s"
+    bounds = program.json("explain", name, storage)["bounds"]
+    assert [bounds[key] for key in ("free_network_s", "without_thread_s", "with_thread_s")] == pytest.approx([0.12] * 3)
+    assert "waits 109.1 ms a step" in program.text("explain", name, storage)  # Ten ranks of eleven wait 120 ms.
+    summary = [line.split() for line in program.text("run", name, storage).splitlines()]
+    assert ["load", "imbalance", "109.1", "ms"] in [words[:4] for words in summary]
+    assert "imbalance" in program.text("sweep", name, storage)
+
+
+@pytest.mark.parametrize(
+    ("task", "setting", "change", "times"),
+    [
+        ({"op": "exchange", "bytes": "1 MB"}, "mpi.node_bandwidth=1 GB/s", "copies within a node", (2e-3, 1e-3)),
+        ({"op": "compute", "memory_traffic": "1 MB"}, "node.memory_bandwidth=1 GB/s", "memory", (2e-3, 1e-3)),
+        ({"op": "write", "bytes": "1 MB", "store": "memory"}, "node.memory_bandwidth=1 GB/s", "memory", (2e-3, 1e-3)),
+        ({"op": "write", "bytes": "1 MB"}, "storage.bandwidth=1 GB/s", "storage", (2e-3, 1e-3)),
+        ({"op": "compute", "work": "4 ms"}, "node.fork_join=2 ms", "threads fork", (3e-3, 1e-3)),
+        ({"op": "compute", "work": "12 ms"}, "mpi.progress=thread", "messages progress", (4e-3, 3e-3)),
+    ],
+)
+def test_a_what_if_covers_each_thing_that_limits(program, task, setting, change, times):
+    name = program.write("s.json", {**plain([task]), "job": {"nodes": 1, "ranks_per_node": 2}})
+    answer = program.json("explain", name, f"--set=platform.{setting}")
+    (row,) = [row for row in answer["what_if"] if row["change"].startswith(change)]
+    assert (answer["result"]["time_s"], row["time_per_step_s"]) == pytest.approx(times)
+
+
+def test_explain_shows_what_progress_would_gain(program):
+    best = max(program.json("explain", "nonblocking")["what_if"], key=lambda row: row["gain"])
+    assert "progress" in best["change"] and best["gain"] == pytest.approx(5 / 3)
+
+
 def test_the_critical_path_crosses_to_the_slow_rank(program):
     tasks = [
         {"id": "slow", "op": "compute", "work": "24 ms", "only": [1]},
@@ -76,7 +115,9 @@ def test_advice_changes_the_ranks_of_a_graph_that_shares_out_its_work(program):
 
 
 def test_advice_leaves_gkvs_other_axes_alone_where_their_halos_are_not_simulated(program):
-    advice = program.json("advise", "gkv-fx10", "--set", "schedule.split=[64,1,1,1]", "--top", 99)
+    advice = program.json(
+        "advise", "gkv-fx10", "--set=schedule.split=[64,1,1,1]", "--set=platform.network.link_bandwidth=0.2 GB/s"
+    )
     assert {row["split"].split("x", 1)[1] for row in advice["rows"]} == {"1x1x1"}
 
 

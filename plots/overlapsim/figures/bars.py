@@ -10,6 +10,7 @@ from overlapsim.figures.sweeps import possible_rows
 PARTS = [
     ("compute_s", "compute", COMPUTE[0]),
     ("exposed_s", "exposed communication", COMMUNICATION[0]),
+    ("imbalance_s", "load imbalance", COMMUNICATION[2]),
     ("communication_thread_s", "communication thread", COMMUNICATION[1]),
     ("idle_s", "idle threads", GREY),
 ]
@@ -17,8 +18,8 @@ PARTS = [
 
 def draw_bars(axes: Axes, sweep: Json, by_stage: bool = False) -> None:
     """The parts add up to the step. Stages that overlap add up to more, so a mark shows the step."""
-    rows = possible_rows(sweep)
-    parts = PARTS
+    rows = [{**row, "exposed_s": row["exposed_s"] - row.get("imbalance_s", 0)} for row in possible_rows(sweep)]
+    parts = [part for part in PARTS if part[0] != "imbalance_s" or any(row.get("imbalance_s") for row in rows)]
     if by_stage:
         keys = dict.fromkeys(key for row in rows for key in row if key.startswith("stage."))
         parts = [(key, literal(key[6:-2]), colour) for key, colour in zip(keys, cycle(COMPUTE + COMMUNICATION))]

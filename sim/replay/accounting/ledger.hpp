@@ -10,6 +10,7 @@ struct Activity {
   bool computes = false;
   bool is_in_mpi = false;
   bool has_requests = false;
+  bool writes = false;
   bool is_stalling = false;
 };
 
@@ -28,6 +29,7 @@ class Ledger {
     TimeParts& parts = context_.tally.parts;
     if (!activity.computes && (activity.is_in_mpi || activity.has_requests)) {
       parts.exposed += time;
+      if (activity.writes) parts.writing += time;
     } else {
       const double communicating = (activity.is_in_mpi ? 1 : 0) + (activity.computes ? progress_threads_ : 0);
       parts.compute += time * activity.busy_threads / threads_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct TimeParts {
   double hidden = 0;   ///< Communication goes on behind compute.
   double stalled = 0;  ///< A transfer could leave, but for a call from this rank.
   double in_mpi = 0;   ///< The master is in a call.
+  double writing = 0;  ///< The part of `exposed` in which a write of the rank's own is under way.
 };
 
 struct StageOutcome {
@@ -57,6 +59,7 @@ struct Transfer {
 struct Outcome {
   double time = 0;
   TimeParts parts;
+  std::optional<double> imbalance;  ///< The part of `parts.exposed` that is waiting for late ranks, if it is known.
   double messages = 0;
   double bytes = 0;
   double mean_hops = 0;

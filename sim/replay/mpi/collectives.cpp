@@ -61,7 +61,10 @@ void Collectives::begin(int id) {
   call.grid = &groups.grid(call.group, call.algorithm);
   call.rounds = count_rounds(collective.op, call.algorithm, *call.grid);
   call.round = 0;
-  if (collective.measured_time) {
+  if (context_.setup.has_free_network) {
+    // Free rounds matter only where each needs a call.
+    if (collective.measured_time || call.all_block || !progress_.needs_calls()) call.rounds = std::min(call.rounds, 1);
+  } else if (collective.measured_time) {
     for (; call.round < call.rounds; ++call.round) load_round(call);
     call.round = 0;
     call.rounds = 1;
@@ -97,6 +100,7 @@ void Collectives::start_round(int id, int cause) {
   call.last.cause = cause;
   call.round_start = context_.now();
   call.bytes = 0;
+  if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::round_ends, id));
   double delay = collective.measured_time.value_or(0);
   if (!collective.measured_time) {
     const MpiSpec& mpi = context_.setup.platform.mpi;

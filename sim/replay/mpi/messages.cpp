@@ -131,6 +131,7 @@ void Messages::leave(int id, int cause) {
   message.send.cause = cause;
   message.left_at = context_.now();
   message.footprint.clear();
+  if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
   network_.add_message(message.footprint, context_.node(message.send.who), message.to_node);
   network_.count(message.footprint, task.sent_bytes(), task.stage);
   context_.kernel.start_timer(network_.latency(message.footprint, task.sent_bytes()),
@@ -146,7 +147,9 @@ void Messages::move(int id) {
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
   const Task& task = context_.task(message.send);
-  if (task.sent_bytes() > 0) network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, -1);
+  if (task.sent_bytes() > 0 && !context_.setup.has_free_network) {
+    network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, -1);
+  }
   if (context_.traces(message.send)) {
     context_.recorder.add_transfer(message.send.who, {&task, task.sent_bytes(), message.left_at, context_.now()});
   }

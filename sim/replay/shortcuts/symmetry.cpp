@@ -146,6 +146,16 @@ bool names_ranks(const Program& program) {
 
 }  // namespace
 
+bool are_ranks_alike(const Setup& setup) {
+  const std::vector<Program>& programs = setup.graph.programs;
+  if (programs.size() > 1 || names_ranks(programs.front()) || setup.job.noise.varies_by_rank()) return false;
+  // Ranks on a fuller node get less of its memory and storage.
+  const NodeRanks on_node(setup);
+  const std::vector<int>& nodes = setup.placement.node_of;
+  return std::all_of(nodes.begin(), nodes.end(),
+                     [&](int node) { return on_node.count(node) == on_node.count(nodes.front()); });
+}
+
 std::vector<Shift> find_symmetries(const Setup& setup) {
   const std::vector<Program>& programs = setup.graph.programs;
   if (setup.job.noise.varies_by_rank() || std::any_of(programs.begin(), programs.end(), names_ranks)) return {};

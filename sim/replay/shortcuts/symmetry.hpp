@@ -10,4 +10,7 @@ namespace overlapsim {
 /// rank by rank, and they turn different digits of a node's number, so they commute.
 std::vector<Shift> find_symmetries(const Setup& setup);
 
+/// Whether all ranks do the same at the same pace, so that on a free network none would wait for another.
+bool are_ranks_alike(const Setup& setup);
+
 }  // namespace overlapsim

@@ -28,6 +28,7 @@ void Ranks::on_complete(const Call& call) {
   const Representative who = call.who;
   State& state = states_[who];
   wake(who);
+  if (task.is<Write>()) --state.writes;
   const auto end = [&](int id) {
     state.cause = call.cause;
     agenda_.on_end(who, id);
@@ -110,7 +111,7 @@ void Ranks::start_operation(const Call& call) {
   const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
   const bool sends = destination != none && destination != rank;
   const double lead_time = task.is<Send>() ? task.as<Send>().lead_time : 0;
-  const double delay = sends ? lead_time + context_.setup.platform.mpi.overhead : 0;
+  const double delay = sends && !context_.setup.has_free_network ? lead_time + context_.setup.platform.mpi.overhead : 0;
   if (delay == 0) {
     post(call, destination);
     return;
@@ -131,7 +132,10 @@ void Ranks::on_send_posted(int id) {
 void Ranks::post(const Call& call, int destination) {
   const Task& task = context_.task(call);
   if (task.sends()) services_.messages.post_send(call, destination);
-  if (task.is<Write>()) services_.writes.start(call);
+  if (task.is<Write>()) {
+    ++states_[call.who].writes;
+    services_.writes.start(call);
+  }
   if (task.is<Collective>()) services_.collectives.arrive(call);
   agenda_.on_start(call.who, call.task);
   if (task.mode != Mode::blocking && task.thread != none) vacate(call.who, task);
@@ -188,7 +192,9 @@ void Ranks::book(const std::vector<Representative>& others) {
 void Ranks::book(Representative who) {
   State& state = states_[who];
   state.is_awake = false;
-  Activity activity{.has_requests = state.requests > 0, .is_stalling = services_.progress.is_stalling(who)};
+  Activity activity{.has_requests = state.requests > 0,
+                    .writes = state.writes > 0,
+                    .is_stalling = services_.progress.is_stalling(who)};
   const auto add_run = [&](int run) {
     if (run == none) return;
     activity.computes = true;

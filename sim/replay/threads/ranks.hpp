@@ -64,6 +64,7 @@ class Ranks {
     int workers_run = none;
     int side_run = none;  ///< A team task that the master began while the workers had another.
     int requests = 0;
+    int writes = 0;
     int cause = none;
     bool is_awake = false;
   };

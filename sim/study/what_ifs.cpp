@@ -1,0 +1,79 @@
+#include "study/what_ifs.hpp"
+
+namespace overlapsim {
+namespace {
+
+void scale_bandwidth(Simulation& simulation, double factor) {
+  NetworkSpec& network = simulation.platform.network;
+  for (double* rate : {&network.link_bandwidth, &network.injection_bandwidth, &network.global_bandwidth})
+    *rate *= factor;
+  for (double& rate : network.axis_bandwidth) rate *= factor;
+  for (double& rate : network.local_bandwidth) rate *= factor;
+
+  simulation.placement.topology = make_topology(network, simulation.placement.allocation.block.extents());
+}
+
+void scale_latency(Simulation& simulation, double factor) {
+  MpiSpec& mpi = simulation.platform.mpi;
+  for (double* time : {&mpi.latency, &mpi.overhead, &mpi.node_latency, &simulation.platform.network.hop_latency})
+    *time *= factor;
+  for (auto& entry : mpi.collective_latency) entry.second *= factor;
+  for (SizeRange& range : mpi.by_size) range.extra_latency *= factor;
+}
+
+void double_core_speed(Simulation& simulation) {
+  simulation.platform.node.core_speed *= 2;
+  for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost.work /= 2; });
+}
+
+void double_storage_speed(Simulation& simulation) {
+  StorageSpec& storage = simulation.platform.storage;
+  storage = {2 * storage.bandwidth, 2 * storage.node_bandwidth, storage.latency / 2};
+}
+
+}  // namespace
+
+std::vector<WhatIf> what_ifs(const Simulation& simulation) {
+  const Platform& platform = simulation.platform;
+  const Graph& graph = simulation.schedule.graph;
+  bool uses_memory = platform.mpi.memory_traffic > 0;
+  bool uses_storage = false;
+  for_each_action<Compute>(
+      graph, [&](const Compute& loop, const Task&) { uses_memory = uses_memory || loop.cost.memory_traffic > 0; });
+  for_each_action<Write>(graph, [&](const Write& write, const Task&) {
+    (write.store == Store::memory ? uses_memory : uses_storage) = true;
+  });
+
+  std::vector<WhatIf> all{{"links twice as fast", [](Simulation& changed) { scale_bandwidth(changed, 2); }},
+                          {"half the latencies", [](Simulation& changed) { scale_latency(changed, 0.5); }},
+                          {"cores twice as fast", double_core_speed}};
+  if (uses_memory && platform.node.memory_bandwidth != unlimited) {
+    all.push_back({"memory twice as fast", [](Simulation& changed) { changed.platform.node.memory_bandwidth *= 2; }});
+  }
+  if (simulation.job.ranks_per_node > 1 && platform.mpi.node_bandwidth != unlimited) {
+    all.push_back(
+        {"copies within a node twice as fast", [](Simulation& changed) { changed.platform.mpi.node_bandwidth *= 2; }});
+  }
+  const ProgressMode progress = platform.mpi.progress;
+  if (progress == ProgressMode::thread || (progress == ProgressMode::on_call && has_requests(graph))) {
+    all.push_back({"messages progress by themselves",
+                   [](Simulation& changed) { changed.platform.mpi.progress = ProgressMode::async; }});
+  }
+  if (platform.network.crowding_loss > 0) {
+    all.push_back(
+        {"no loss on crowded links", [](Simulation& changed) { changed.platform.network.crowding_loss = 0; }});
+  }
+  if (platform.node.fork_join > 0 && simulation.setup().working_threads() > 1) {
+    all.push_back(
+        {"threads fork and join at no cost", [](Simulation& changed) { changed.platform.node.fork_join = 0; }});
+  }
+  if (!graph.thread_scaling.empty() && simulation.setup().working_threads() > 1) {
+    all.push_back({"threads scale perfectly", [](Simulation& changed) { changed.schedule.graph.thread_scaling = {}; }});
+  }
+  if (uses_storage) all.push_back({"storage twice as fast", double_storage_speed});
+  if (simulation.job.noise.varies_by_rank())
+    all.push_back({"no noise", [](Simulation& changed) { changed.job.noise = {}; }});
+  return all;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "scenario/simulation.hpp"
+
+namespace overlapsim {
+
+struct WhatIf {
+  const char* label;
+  std::function<void(Simulation&)> change;
+};
+
+/// A better machine in each of the respects that can limit this simulation.
+std::vector<WhatIf> what_ifs(const Simulation& simulation);
+
+}  // namespace overlapsim
