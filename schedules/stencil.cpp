@@ -236,9 +236,25 @@ class Stencil final : public Generator {
     return task;
   }
 
+  /// Plain faces are all posted at once. A deep halo's face cannot leave before the ghost cells that it carries have
+  /// come, so its axes go in turn, each behind an equal part of the interior.
+  void add_nonblocking(ProgramBuilder& builder, const Tasks& halo, const Compute& interior) const {
+    const int turns = depth_ > 1 ? std::max(1, static_cast<int>(halo.size() / 2)) : 1;
+    const auto faces = std::ssize(halo) / turns;
+    for (int turn = 0; turn < turns; ++turn) {
+      Compute part = interior;
+      part.chunks = interior.chunks / turns + (turn < interior.chunks % turns ? 1 : 0);
+      const double share = interior.chunks > 0 ? 1.0 * part.chunks / interior.chunks : 1.0 / turns;
+      part.cost = interior.cost * share;
+      part.counted_flops = interior.useful_flops() * share;
+      part.poll_every = poll_every_;
+      builder.add_nonblocking({halo.begin() + turn * faces, halo.begin() + (turn + 1) * faces}, {{"interior", part}});
+    }
+  }
+
   void add_stage(ProgramBuilder& builder, const Block& block, double ghost_layers, Tasks halo) const {
     const bool spares_master = scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread;
-    Compute interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
+    const Compute interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
     const double inner_cells = cells_of(block, -width_);
     Compute boundary{cell_ * (boundary_cost_ * (cells_of(block, ghost_layers) - inner_cells))};
     boundary.counted_flops = cell_.flops * (cells_of(block, 0) - inner_cells);
@@ -248,8 +264,7 @@ class Stencil final : public Generator {
         builder.add("sweep", sweep(block, ghost_layers));
         break;
       case Scheme::nonblocking:
-        interior.poll_every = poll_every_;
-        builder.add_nonblocking(halo, {{"interior", interior}});
+        add_nonblocking(builder, halo, interior);
         builder.add("boundary", boundary);
         break;
       case Scheme::comm_thread:

@@ -112,6 +112,21 @@ TEST(Stencil, DeepHalosTradeMessagesForGhostCells) {
   EXPECT_THAT(result["compute_s"], close_to(2 * (204 * 104 + 202 * 102 + 200 * 100) * 1e-6 / 8));
 }
 
+TEST(Stencil, ANonBlockingDeepHaloTakesItsAxesInTurn) {
+  const Settings deep{"schedule.scheme=nonblocking", "schedule.depth=2", "schedule.stages=2",
+                      "platform.mpi.progress=async"};
+  // Two faces share a node's link. Each is two layers, and the second pair is wider by four ghost cells.
+  const double first = latency + 2 * 2 * 100 * 1e-6;
+  const double second = latency + 2 * 2 * 204 * 1e-6;
+  for (const double work : {0.0, 5e-7, 1e-6}) {
+    const double half_interior = 198 * 98 * work / 8 / 2;
+    const double rest = (2 * (202 * 102 - 198 * 98) + 200 * 100) * work / 8;
+    EXPECT_THAT(time_of(stencil(overlaid(deep, {fmt::format("schedule.cell_work={} s", work)}))),
+                close_to(std::max(first, half_interior) + std::max(second, half_interior) + rest))
+        << work;
+  }
+}
+
 TEST(Stencil, HandlesUnevenGridsWallsWidthsAndStages) {
   const Json result = run(stencil({"schedule.cells=null", "schedule.grid=[100,50]", "schedule.periodic=false",
                                    "schedule.width=2", "schedule.stages=2", R"(schedule.bytes_per_cell=["1 B","3 B"])",
