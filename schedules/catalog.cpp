@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "base/limits.hpp"
 
@@ -32,12 +33,32 @@ void read_thread_scaling(const Value& object, Curve& curve) {
 
 void declare(Form& form, Generator& generator, Graph& graph) {
   form.custom("kind", FieldType::text(), "Which schedule", [](const Value& /*value*/) {}).required();
-  form.count("steps", graph.steps, 1, limits::steps, "Time steps");
+  form.count("steps", graph.steps, 1, limits::steps, "Time steps")
+      .otherwise("one whole cycle of the tasks that leave out steps");
   generator.declare(form, graph);
   form.custom("thread_scaling", {"{threads: speed-up}"},
               "The code's speed-up over one thread: straight between the points, level after the last",
               [&graph](const Value& value) { read_thread_scaling(value, graph.thread_scaling); })
       .otherwise("perfect");
+}
+
+void run_one_cycle(Graph& graph) {
+  const double cycle = cycle_of(graph);
+  if (cycle > limits::steps)
+    refuse(R"(schedule: one cycle of the tasks' "every" is past the limit of {} steps: give "steps")", limits::steps);
+  graph.steps = static_cast<int>(cycle);
+}
+
+void note_part_cycles(Schedule& schedule) {
+  constexpr double tolerated = 0.02;
+  const int steps = schedule.graph.steps;
+  for (const Rhythm& rhythm : rhythms_of(schedule.graph)) {
+    if (std::abs(1.0 * rhythm.runs_within(steps) * rhythm.every / steps - 1) <= tolerated) continue;
+    schedule.notes.push_back(fmt::format(
+        "Some work comes round every {} steps: run a multiple of that, or leave steps out, for a true time per step.",
+        rhythm.every));
+    return;
+  }
 }
 
 const ScheduleKind& kind_of(const Value& object) {
@@ -70,6 +91,7 @@ Schedule make_schedule(const Value& object, const JobSize& job) {
   form.read(object);
   generator->generate(form, job, schedule);
   check_graph(schedule.graph);
+  form.given("steps") ? note_part_cycles(schedule) : run_one_cycle(schedule.graph);
   schedule.facts.named["kind"] = kind.name;
   schedule.facts.named["split"] = shape_text(schedule.graph.ranks.extents());
   return schedule;

@@ -100,6 +100,7 @@ class Fft3d final : public Generator {
                             {"transform_bytes", element_ * field_values}};
     schedule.facts.transpose_bounds =
         aoki_bounds(decomposition_, inverse_ + forward_, element_ * field_values, graph.ranks.size());
+    schedule.notes = pipeline_.notes(job.threads, std::max(inverse_, forward_) * chunks_, "Raise chunks.");
     schedule.leeway = leeway(graph.ranks.size());
   }
 

@@ -73,6 +73,7 @@ class Gkv final : public Generator {
 
     schedule.facts.named = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
     schedule.facts.pipeline_ends = {{"in", "if_x", "ff_x", "out"}, local(mu)};
+    schedule.notes = pipeline_.notes(job.threads, local(mu), "Leave each rank more points of mu.");
     schedule.leeway = leeway(form, graph.ranks.size());
   }
 

@@ -21,7 +21,7 @@ class Pf3d final : public Generator {
     declare_efficiency(form, graph, 0.08);
     form.number("coupling_flops", coupling_flops_, 0, 1e9, "Flops for one zone in one light step, beside the FFT");
     Form& hydro = form.section("hydro", "The hydrodynamics step");
-    hydro.count("every", hydro_every_, 1, limits::steps, "Light steps between two");
+    hydro.count("every", hydro_every_, 0, limits::steps, "Light steps between two; 0 for light steps alone");
     hydro.quantity("bytes_per_cell", hydro_bytes_, Dimension::size, "What one zone of a face sends");
     hydro.number("flops", hydro_flops_, 0, 1e9, "Flops for one zone");
     Form& checkpoint = form.section("checkpoint", "Defensive output");
@@ -51,11 +51,7 @@ class Pf3d final : public Generator {
       builder.add("coupling", Compute{{.flops = coupling_flops_ * plane_zones()}});
     }
     add_faces(builder, "advect", 2, wave_bytes * plane_zones());
-
-    builder.run_every(hydro_every_, hydro_every_ - 1);
-    for (int axis = 0; axis < 3; ++axis)
-      add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
-    builder.add("hydro", Compute{{.flops = hydro_flops_ * volume(cells_)}});
+    if (hydro_every_ > 0) add_hydro(builder);
     if (checkpoint_every_ > 0) add_checkpoint(builder);
     schedule.leeway.choices = {alltoall_alternatives()};
   }
@@ -76,6 +72,13 @@ class Pf3d final : public Generator {
   void add_faces(ProgramBuilder& builder, const std::string& stage, int axis, double bytes) const {
     if (split_[axis] == 1) return;
     for (const int shift : {1, -1}) builder.add(stage, Exchange{bytes, axis, shift, axis != 2});
+  }
+
+  void add_hydro(ProgramBuilder& builder) const {
+    builder.run_every(hydro_every_, hydro_every_ - 1);
+    for (int axis = 0; axis < 3; ++axis)
+      add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
+    builder.add("hydro", Compute{{.flops = hydro_flops_ * volume(cells_)}});
   }
 
   /// In a parity set of n, each member passes on n - 1 pieces of 1 / (n - 1) of its data: all of it once.

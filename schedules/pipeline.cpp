@@ -57,6 +57,16 @@ void Pipeline::declare(Form& form) {
   form.quantity("poll_every", poll_every, Dimension::time, "nonblocking: time between MPI_Test calls; 0 s for none");
 }
 
+std::vector<std::string> Pipeline::notes(int threads, int items, const std::string& more_items) const {
+  if (overlap == Overlap::none) return {};
+  const std::string opening = fmt::format("The {} overlap hides nothing here: ", name_of(overlap, overlap_names));
+  if (items < 2) return {opening + "a pipeline needs a second item to work on during a transpose. " + more_items};
+  if (threads > 1 || overlap == Overlap::nonblocking) return {};
+  return {opening +
+          "a rank has one thread to work with, which cannot compute while it transposes. Raise job.threads, or use "
+          "nonblocking."};
+}
+
 void Pipeline::add(ProgramBuilder& builder, const std::vector<PipelineStage>& stages, int items, int pieces) const {
   double tasks = 0;
   for (const PipelineStage& stage : stages) tasks += 1.0 * items * std::ssize(stage.tasks);

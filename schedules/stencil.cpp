@@ -82,16 +82,17 @@ class Stencil final : public Generator {
     add_programs(graph);
 
     schedule.facts.named = {{"scheme", name_of(scheme_, scheme_names)}};
-    if (graph.steps % period(depth_) != 0) {
-      schedule.notes.push_back(fmt::format(
-          "A deep halo comes round every {} steps: run a multiple of that for a true time per step.", period(depth_)));
+    if (scheme_ == Scheme::comm_thread_join && job.threads < 2) {
+      schedule.notes.emplace_back(
+          "comm-thread-join hides nothing here: a rank has one thread to work with, which cannot compute while it "
+          "communicates. Raise job.threads, or use nonblocking.");
     }
-    schedule.leeway = leeway(graph);
+    schedule.leeway = leeway(graph, form.given("steps"));
   }
 
  private:
-  Leeway leeway(const Graph& graph) const {
-    Leeway leeway{{names_of("scheme", scheme_names), depths(graph.steps)}};
+  Leeway leeway(const Graph& graph, bool has_steps) const {
+    Leeway leeway{{names_of("scheme", scheme_names), depths(has_steps ? graph.steps : 0)}};
     leeway.polling = polling_with({"scheme", "nonblocking"});
     Shape whole = grid_;
     for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
@@ -119,6 +120,7 @@ class Stencil final : public Generator {
   /// Steps after which the exchanges fall on the same stages again.
   int period(int depth) const { return depth / std::gcd(depth, stages_); }
 
+  /// Each runs whole cycles. `steps` is 0 if it is left out, and so follows the cycle by itself.
   Alternatives depths(int steps) const {
     Alternatives alternatives;
     for (int depth = 1; depth <= 4; ++depth) {

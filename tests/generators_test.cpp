@@ -69,6 +69,16 @@ TEST(Gkv, WithMeasuredCostsMeetsEquation9) {
               close_to(2));
 }
 
+TEST(Gkv, SaysWhyAnOverlapHidesNothing) {
+  const auto notes = [](const Settings& settings) { return json_text(run(measured_gkv(1, 1, settings))["notes"]); };
+  EXPECT_THAT(notes({"schedule.overlap=partial", "job.threads=1"}), HasSubstr("one thread"));
+  EXPECT_THAT(notes({"schedule.overlap=integrated", "job.threads=2", "platform.mpi.progress=thread"}),
+              HasSubstr("one thread"));
+  EXPECT_THAT(notes({"schedule.overlap=integrated", "schedule.split=[4,1,1,8]"}), HasSubstr("second item"));
+  EXPECT_EQ(notes({"schedule.overlap=nonblocking", "job.threads=1"}), "[]");
+  EXPECT_EQ(notes({"schedule.overlap=integrated"}), "[]");
+}
+
 TEST(Gkv, SendsWhatTheCodeSends) {
   const Json result = run(with_settings(load_scenario("gkv-fx10"), {"schedule.scope=step"}));
   EXPECT_EQ(stage(result, "tr_xy")["message_bytes"], 1'310'720);

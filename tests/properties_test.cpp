@@ -59,7 +59,7 @@ TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
         for (const Task& task : program) {
           if (!task.is<Compute>()) continue;
           const Cost& cost = task.as<Compute>().cost;
-          seconds += task.runs_within(graph.steps) *
+          seconds += task.rhythm.runs_within(graph.steps) *
                      (cost.work + cost.flops / graph.efficiency / simulation.platform.node.core_speed);
         }
         EXPECT_GE(result["time_s"].get<double>() * (1 + 1e-9), seconds / simulation.job.threads);
@@ -91,11 +91,14 @@ TEST(Properties, ShortcutsChangeNoReportedTime) {
   EXPECT_GT(skipped, 50);
 }
 
+Scenario emitted(const Scenario& scenario) {
+  return {parse_json(scenario_text(emit_scenario(scenario), {}), "emitted"), "emitted"};
+}
+
 TEST(Properties, EveryGeneratorSurvivesEmit) {
   for (const bool is_noisy : {false, true}) {
     for_scenarios(4000, 50, is_noisy, [](unsigned /*seed*/, const Scenario& scenario) {
-      expect_same_times(run(scenario),
-                        run({parse_json(scenario_text(emit_scenario(scenario), {}), "emitted"), "emitted"}));
+      expect_same_times(run(scenario), run(emitted(scenario)));
     });
   }
 }
@@ -138,6 +141,41 @@ TEST(Shortcuts, SkipNoStepThatALeadingRankHasRun) {
         close_to((steps + 7) * 1e-3 + 7 * (latency + 1e-6)))
         << steps;
   }
+}
+
+TEST(Shortcuts, SkipTheStepsBetweenRareTasks) {
+  const Json result = run(graph("4", R"({"op": "compute", "work": "8 ms"}, {"op": "exchange", "bytes": "1 MB"},
+      {"op": "compute", "work": "80 s", "every": 100000000, "phase": 777, "only": [1]})"));
+  EXPECT_THAT(result["time_s"], close_to(1e8 * (1e-3 + latency + megabyte) + 10));
+  EXPECT_LT(result["simulated"]["steps"], 40);
+}
+
+TEST(Shortcuts, SkipNoStepWhileARareMessageIsOnItsWay) {
+  // The message takes 50 of the 99 steps before it is needed, so it delays nothing.
+  const Scenario scenario = graph("2", R"({"op": "send", "to": 1, "bytes": "50 MB", "every": 100, "only": [0]},
+      {"op": "recv", "from": 0, "every": 100, "phase": 99, "only": [1]}, {"op": "compute", "work": "8 ms"})",
+                                  {"platform.mpi.eager_limit=1 GB"});
+  EXPECT_THAT(time_of(scenario), close_to(0.1));
+}
+
+TEST(Properties, SkippingBetweenRareTasksChangesNoReportedTime) {
+  int skipped = 0;
+  for_scenarios(6000, 60, false, [&](unsigned seed, const Scenario& written) {
+    Dice dice(seed);
+    Scenario scenario = emitted(with_settings(written, {"schedule.steps=90"}));
+    Json& tasks = scenario.document["schedule"]["tasks"];
+    for (Json rare : {Json{{"op", "compute"}, {"work", "3 ms"}, {"only", {dice.between(0, 3)}}},
+                      Json{{"op", "exchange"}, {"bytes", dice.pick({"8 B", "1 MB"})}}}) {
+      const int every = dice.between(40, 90);
+      rare.update({{"every", every}, {"phase", dice.between(0, every - 1)}});
+      tasks.push_back(rare);
+    }
+    if (tasks.size() > 60) return;  // They take long without shortcuts.
+    const Json quick = run(scenario);
+    expect_same_times(quick, run(scenario, {.method = {.shortcuts = false}}));
+    skipped += quick["simulated"]["steps"] < quick["steps"] ? 1 : 0;
+  });
+  EXPECT_GT(skipped, 10);
 }
 
 TEST(Shortcuts, FoldAMillionRanksAndKeepOneThatDiffers) {

@@ -91,6 +91,22 @@ TEST(Steps, HaveNoBarrierAndRunTasksEveryKth) {
               close_to(51e-3));
 }
 
+TEST(Steps, AreOneWholeCycleUnlessTheyAreGiven) {
+  const std::string tasks = R"({"op": "compute", "work": "8 ms"}, {"op": "compute", "work": "800 ms", "every": 100},
+      {"op": "compute", "work": "48 ms", "every": 6, "phase": 5})";
+  const Json result = run(graph("1", tasks));
+  EXPECT_EQ(result["steps"], 300);
+  EXPECT_THAT(result["time_per_step_s"], close_to(3e-3));
+  EXPECT_TRUE(result["notes"].empty());
+  EXPECT_THAT(run(graph("1", tasks, {"schedule.steps=6"}))["notes"].at(0).get<std::string>(), HasSubstr("every 100"));
+  EXPECT_THAT(refusal(graph("1", R"({"op": "barrier", "every": 99991}, {"op": "barrier", "every": 99989})")),
+              HasSubstr("steps"));
+  EXPECT_EQ(run(on_plain_machine(R"({"kind": "pf3d", "split": [2, 2, 1], "cells": [8, 8, 1]})"))["steps"], 50);
+  EXPECT_EQ(run(on_plain_machine(R"({"kind": "stencil", "split": [2], "cells": 9, "bytes_per_cell": "1 B",
+      "cell_work": "1 ns", "depth": 6, "stages": 2})"))["steps"],
+            3);
+}
+
 TEST(Loops, LetATurnFollowAnEarlierOne) {
   // Two stages in a pipeline: one fill, then four turns of the slower.
   EXPECT_THAT(time_of(graph("1", R"({"repeat": 4, "tasks": [

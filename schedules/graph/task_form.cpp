@@ -58,8 +58,8 @@ void TaskForm::declare_task(Form& form) {
       .otherwise("every rank");
   noted(form, "if", {"condition"}, "Leaves the task out where this is false, as in \"i > 0\"");
   noted(form, "stage", FieldType::text(), "The row of the report that it counts toward").otherwise("its id");
-  count(form, "every", task_.every, 1, limits::steps, "It runs in every so many steps");
-  count(form, "phase", task_.phase, 0, limits::steps, "In which of those steps, from 0");
+  count(form, "every", task_.rhythm.every, 1, limits::steps, "It runs in every so many steps");
+  count(form, "phase", task_.rhythm.phase, 0, limits::steps, "In which of those steps, from 0");
 }
 
 void TaskForm::declare(Form& form, Compute& loop) {
@@ -152,7 +152,8 @@ Task TaskForm::read(const Value& object) {
   if (task_.is<Compute>() && !form.given("work") && !form.given("flops") && !form.given("memory_traffic")) {
     object.fail(R"(add its cost: "work", as in "2 ms", or "flops")");
   }
-  if (task_.phase >= task_.every) object.fail(R"("phase" must be below "every", which is {})", task_.every);
+  if (task_.rhythm.phase >= task_.rhythm.every)
+    object.fail(R"("phase" must be below "every", which is {})", task_.rhythm.every);
   return task_;
 }
 

@@ -20,6 +20,8 @@ class Pool {
   }
   void give_back(int id) { spare_.push_back(id); }
   int in_use() const { return static_cast<int>(items_.size() - spare_.size()); }
+  /// With those that were given back.
+  const std::vector<T>& all() const { return items_; }
   T& operator[](int id) { return items_[id]; }
   const T& operator[](int id) const { return items_[id]; }
 

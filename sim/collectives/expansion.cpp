@@ -73,15 +73,8 @@ class Expander {
       int last_started = index;
       const auto add = [&](Action action, int started) {
         added.push_back(std::ssize(program));
-        program.push_back({std::move(action),
-                           Mode::detached,
-                           task.name,
-                           task.stage,
-                           none,
-                           task.every,
-                           task.phase,
-                           before,
-                           {started}});
+        program.push_back(
+            {std::move(action), Mode::detached, task.name, task.stage, none, task.rhythm, before, {started}});
       };
       const auto receive = [&](int peer) {
         if (peer != none) add(Receive{round.bytes, formation.members[peer], tag}, index);

@@ -17,8 +17,7 @@ std::vector<int> ProgramBuilder::add_chain(const Tasks& tasks, std::vector<int> 
     if (task.stage == std::ssize(graph_.stages)) graph_.stages.push_back(stage);
     task.name = std::ssize(graph_.names);
     graph_.names.push_back(stage);
-    task.every = every_;
-    task.phase = phase_;
+    task.rhythm = rhythm_;
     if (auto* loop = task.if_is<Compute>()) loop->opens_region = !std::exchange(region_is_open, true);
     task.after = std::exchange(after, {static_cast<int>(program.size()) - 1});
   }
@@ -44,11 +43,6 @@ void ProgramBuilder::add_nonblocking(Tasks requests, const Tasks& meanwhile) {
   add_in_turn(requests);
   add_in_turn(meanwhile);
   if (!requests.empty()) add(requests.back().stage, wait);
-}
-
-void ProgramBuilder::run_every(int every, int phase) {
-  every_ = every;
-  phase_ = phase;
 }
 
 }  // namespace overlapsim

@@ -52,7 +52,8 @@ void check_waits(const Graph& graph, const Program& program) {
         refuse(R"(task {} waits for {}, which is not a request: give that "blocking": false, or name it in "after")",
                quoted_name(graph, task), quoted_name(graph, posted));
       }
-      if (posted.every % task.every == 0 && posted.phase % task.every == task.phase) is_waited_for[request] = true;
+      if (posted.rhythm.every % task.rhythm.every == 0 && posted.rhythm.phase % task.rhythm.every == task.rhythm.phase)
+        is_waited_for[request] = true;
     }
   }
   for (std::size_t index = 0; index < program.size(); ++index) {

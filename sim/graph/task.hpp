@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/actions.hpp"
+#include "graph/rhythm.hpp"
 
 namespace overlapsim {
 
@@ -22,8 +23,7 @@ struct Task {
   int name = none;   ///< In Graph::names. It also keys the task's noise.
   int stage = none;  ///< In Graph::stages: the row of the report that it counts toward.
   int thread = 0;    ///< Which thread runs a call or a `master` task: 0 is the master, and `none` needs no thread.
-  int every = 1;     ///< It runs in the steps where step % every == phase.
-  int phase = 0;
+  Rhythm rhythm{};
   std::vector<int> after{};        ///< Positions in the same program.
   std::vector<int> after_start{};  ///< These need only have started.
 
@@ -57,9 +57,6 @@ struct Task {
   std::span<const int> waits_for() const { return is<Wait>() ? as<Wait>().requests : std::span<const int>(); }
   /// Whether it is a loop for the team or the workers, and so for no thread of its own.
   bool is_shared_loop() const { return is<Compute>() && as<Compute>().lane != Lane::master; }
-
-  bool runs_in(int step) const { return every == 1 || step % every == phase; }
-  int runs_within(int steps) const { return steps > phase ? ceil_div(steps - phase, every) : 0; }
 };
 
 }  // namespace overlapsim

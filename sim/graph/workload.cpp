@@ -12,7 +12,7 @@ Workload workload_of(const Graph& graph, double flop_rate) {
   Workload workload;
   for (std::size_t program = 0; program < ranks.size(); ++program) {
     for (const Task& task : graph.programs[program]) {
-      const double times = 1.0 * ranks[program] / task.every;
+      const double times = 1.0 * ranks[program] / task.rhythm.every;
       if (const auto* loop = task.if_is<Compute>()) {
         workload.compute_seconds += times * loop->cost.seconds_at(flop_rate);
         workload.memory_traffic += times * loop->cost.memory_traffic;

@@ -1,11 +1,8 @@
 #include "replay/plan.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <map>
-#include <numeric>
 
-#include "base/limits.hpp"
 #include "graph/groups.hpp"
 
 namespace overlapsim {
@@ -61,7 +58,6 @@ Plan::Plan(const Setup& setup) {
       }
       pinned_threads = std::max(pinned_threads, task.thread + 1);
       has_threadless = has_threadless || task.thread == none;
-      if (period <= limits::steps) period = std::lcm(static_cast<std::int64_t>(period), task.every);
     }
   }
   roots = Lists<int>(std::ssize(programs), root_pairs);

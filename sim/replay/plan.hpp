@@ -38,7 +38,6 @@ struct Plan {
   std::vector<AxisSet> group_axes;  ///< By channel.
   int pinned_threads = 1;           ///< Threads that have tasks of their own.
   bool has_threadless = false;
-  double period = 1;  ///< Steps after which the same tasks run again.
 };
 
 /// An exchange is a send and a receive.

@@ -28,7 +28,8 @@ class Replay final : public Kernel::Listener {
         context_(setup, plan, folding, options.recording),
         services_(context_),
         repeats_(context_,
-                 options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path),
+                 options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path,
+                 options.recording.traced_steps),
         agenda_(context_, repeats_),
         ranks_(context_, services_, agenda_) {}
 
@@ -38,11 +39,11 @@ class Replay final : public Kernel::Listener {
     (context_.kernel.*drive)(*this);
     const ByRepresentative<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
-    if (*std::min_element(steps.begin(), steps.end()) < agenda_.steps())
+    if (*std::min_element(steps.begin(), steps.end()) < context_.setup.graph.steps)
       refuse_deadlock(context_, ranks_.blocked(), unmatched);
     if (!unmatched.empty()) refuse_unreceived(context_, unmatched);
     ranks_.close_books();
-    context_.tally.add(skipped_.tally, windows_skipped_);
+    context_.tally.add(repeats_.skipped().tally, 1);
     return outcome();
   }
 
@@ -112,26 +113,10 @@ class Replay final : public Kernel::Listener {
     if (may_batch && is_slow) context_.kernel.start_batching();
   }
 
-  /// Takes whole windows out of the steps that no rank has begun and no timeline shows.
   void skip_steps() {
-    const int steps = agenda_.steps();
-    auto window = repeats_.close_window(agenda_.step_of(), steps, services_.messages.open_count());
-    if (!window) return;
-    int kept = options_.recording.traced_steps + window->steps;
-    int first = steps;
-    int last = 0;
-    for (const int step : agenda_.step_of()) {
-      if (step == steps) {
-        window->tally.parts.idle += window->time;  // It books nothing until the run ends.
-        continue;
-      }
-      first = std::min(first, step);
-      last = std::max(last, step);
-    }
-    kept = std::max(last + 1, kept + last - first);
-    windows_skipped_ = std::max(0, steps - kept) / window->steps;
-    agenda_.drop_steps(windows_skipped_ * window->steps);
-    skipped_ = std::move(*window);
+    const Messages& messages = services_.messages;
+    const auto skip = repeats_.close_window(agenda_.step_of(), {messages.open_count(), messages.oldest_moving_step()});
+    if (skip) agenda_.leave_out(*skip);
   }
 
   Outcome outcome() const {
@@ -139,13 +124,13 @@ class Replay final : public Kernel::Listener {
     const Folding& folding = context_.folding;
     Tally mean;
     mean.add({.parts = tally.parts}, 1.0 / folding.size());
-    Outcome outcome{.time = ranks_.end_time() + windows_skipped_ * skipped_.time,
+    Outcome outcome{.time = ranks_.end_time() + repeats_.skipped().time,
                     .parts = mean.parts,
                     .messages = tally.messages * folding.copies(),
                     .bytes = tally.bytes * folding.copies(),
                     .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
                     .simulated_ranks = folding.size(),
-                    .simulated_steps = agenda_.steps(),
+                    .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps,
                     .is_approximate = context_.kernel.has_batched(),
                     .stages = stages()};
     services_.resources.write(outcome, options_.recording.torus_use);
@@ -181,8 +166,6 @@ class Replay final : public Kernel::Listener {
   Agenda agenda_;
   Ranks ranks_;
   std::vector<Representative> stalling_;
-  Repeats::Window skipped_;
-  int windows_skipped_ = 0;
   double events_ = 0;
   double next_review_ = 0;
 };

@@ -30,7 +30,7 @@ std::string detail(const Task& task) {
                  },
                  with_size},
       task.action);
-  return task.every > 1 ? fmt::format("{}, every {} steps", text, task.every) : text;
+  return task.rhythm.every > 1 ? fmt::format("{}, every {} steps", text, task.rhythm.every) : text;
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ class RankWriter {
 
   std::vector<int> add_operations(const Task& task, int step) {
     const Graph& graph = setup_.graph;
-    if (!task.runs_in(step) || task.is<Wait>()) return {add("calc 0")};
+    if (!task.rhythm.runs_in(step) || task.is<Wait>()) return {add("calc 0")};
     if (const auto* loop = task.if_is<Compute>()) {
       const double seconds = loop->cost.seconds_at(setup_.flop_rate());
       return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};

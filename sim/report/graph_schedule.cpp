@@ -147,7 +147,7 @@ class ScheduleWriter {
     object.update(std::visit(ActionKeys{graph_.ranks}, task.action));
     if (task.is<Wait>()) object["for"] = ids_in(name, &Task::waits_for);
     if (task.mode != Mode::blocking) object["blocking"] = false;
-    if (task.every > 1) object.update({{"every", task.every}, {"phase", task.phase}});
+    if (task.rhythm.every > 1) object.update({{"every", task.rhythm.every}, {"phase", task.rhythm.phase}});
     if (!follows_previous(name)) object["after"] = ids_in(name, &Task::after);
     if (homes_[name].size() < graph_.programs.size()) object["only"] = only(name);
     return object;

@@ -19,7 +19,7 @@ double count_flops(const Graph& graph) {
   for (std::size_t program = 0; program < ranks.size(); ++program) {
     for (const Task& task : graph.programs[program]) {
       if (const auto* loop = task.if_is<Compute>())
-        flops += loop->useful_flops() * task.runs_within(graph.steps) * ranks[program];
+        flops += loop->useful_flops() * task.rhythm.runs_within(graph.steps) * ranks[program];
     }
   }
   return flops;

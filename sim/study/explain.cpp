@@ -1,6 +1,7 @@
 #include "study/explain.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "scenario/simulation.hpp"
 #include "study/what_ifs.hpp"
@@ -11,6 +12,8 @@ namespace {
 /// The critical path keeps every event, so it follows only so many steps.
 constexpr int most_path_steps = 100;
 constexpr double most_path_tasks = 5e7;
+/// It goes so much further to cover one whole cycle.
+constexpr double stretch_for_cycle = 4;
 
 /// Leaves the messages and collectives alone.
 void make_all_else_free(Simulation& simulation) {
@@ -25,14 +28,12 @@ void shorten_for_path(Simulation& simulation) {
   Graph& graph = simulation.schedule.graph;
   const std::vector<int> ranks = ranks_by_program(graph);
   double tasks = 0;
-  int longest_cycle = 1;
-  for (std::size_t program = 0; program < ranks.size(); ++program) {
+  for (std::size_t program = 0; program < ranks.size(); ++program)
     tasks += 1.0 * ranks[program] * std::ssize(graph.programs[program]);
-    for (const Task& task : graph.programs[program]) longest_cycle = std::max(longest_cycle, task.every);
-  }
-  const int cycles =
-      static_cast<int>(std::min<double>(most_path_steps, most_path_tasks / std::max(tasks, 1.0))) / longest_cycle;
-  graph.steps = std::min(graph.steps, std::max(1, cycles) * longest_cycle);
+  const double affordable = std::max(1.0, most_path_tasks / std::max(tasks, 1.0));
+  const double cycle = cycle_of(graph);
+  const double whole_cycles = cycle * std::max(1.0, std::floor(std::min<double>(most_path_steps, affordable) / cycle));
+  graph.steps = static_cast<int>(std::min({1.0 * graph.steps, whole_cycles, stretch_for_cycle * affordable}));
 }
 
 enum Place { as_written, path, free_network, communication_alone, first_what_if };
@@ -102,6 +103,11 @@ Json explain(const Scenario& scenario, const Runner& runner) {
     answer["what_if"].push_back({{"change", variants[piece].label},
                                  {"time_per_step_s", time},
                                  {"gain", time > 0 ? results[as_written]["time_per_step_s"].get<double>() / time : 1}});
+  }
+  if (answer["path_steps"] < std::min<double>(simulation.schedule.graph.steps, cycle_of(simulation.schedule.graph))) {
+    answer["result"]["notes"].push_back(
+        fmt::format("The critical path covers the first {} steps alone, which is less than one cycle of the tasks.",
+                    answer["path_steps"].get<int>()));
   }
   if (has_measured_times(simulation.schedule.graph))
     answer["result"]["notes"].push_back("Measured transposes take their time whatever the links and latencies.");

@@ -17,7 +17,7 @@ def without_comments(path):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example_runs_and_fits_the_schema(program, path):
     jsonschema.validate(without_comments(path), json.loads(program.text("schema")))
-    shorter = ["--set", "schedule.steps=2"] if SANITIZED else []
+    shorter = ["--set", "schedule.steps=2"] if SANITIZED and "checkpoint" not in path.stem else []
     result = program.json("run", path.stem if path.parent.name == "examples" else path, *shorter)
     parts = sum(result[key] for key in ("compute_s", "exposed_s", "communication_thread_s", "idle_s"))
     assert parts == pytest.approx(result["time_s"]) and result["time_s"] > 0

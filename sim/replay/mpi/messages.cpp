@@ -129,6 +129,7 @@ void Messages::leave(int id, int cause) {
   Message& message = messages_[id];
   const Task& task = context_.task(message.send);
   message.send.cause = cause;
+  message.is_moving = true;
   message.left_at = context_.now();
   message.footprint.clear();
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
@@ -154,6 +155,7 @@ Call Messages::arrive(int id) {
     context_.recorder.add_transfer(message.send.who, {&task, task.sent_bytes(), message.left_at, context_.now()});
   }
   const int event = context_.note_event(message.send);
+  message.is_moving = false;
   message.has_arrived = true;
   if (!message.is_eager) context_.complete(message.send, event);
   if (message.receive.who != Representative::nobody) {
@@ -161,6 +163,14 @@ Call Messages::arrive(int id) {
     messages_.give_back(id);
   }
   return message.send;
+}
+
+int Messages::oldest_moving_step() const {
+  int oldest = context_.setup.graph.steps;
+  for (const Message& message : messages_.all()) {
+    if (message.is_moving) oldest = std::min(oldest, message.send.step);
+  }
+  return oldest;
 }
 
 std::vector<Call> Messages::unmatched() const {

@@ -25,6 +25,8 @@ class Messages {
   Call arrive(int id);
 
   int open_count() const { return messages_.in_use(); }
+  /// The earliest step with a message that has left and not arrived; past the last if there is none.
+  int oldest_moving_step() const;
   /// The sends and receives that found no partner.
   std::vector<Call> unmatched() const;
 
@@ -37,6 +39,7 @@ class Messages {
     int next = none;
     int to_node = 0;
     bool is_eager = false;
+    bool is_moving = false;
     bool has_arrived = false;
     double left_at = 0;
     Footprint footprint;

@@ -26,7 +26,7 @@ void Agenda::release(Representative who, std::span<const int> tasks) {
     const Plan::Entry& entry = context_.plan.entries[id];
     if (entry.counter != none && ++counter(who, entry.counter) < entry.predecessors) continue;
     const Task& task = *entry.task;
-    if (!task.runs_in(step_of_[who])) {
+    if (!task.rhythm.runs_in(step_of_[who])) {
       skipped_.push_back(id);
     } else if (task.is_shared_loop()) {
       (task.as<Compute>().lane == Lane::team ? for_team(who) : for_workers(who)).push(id);
@@ -73,7 +73,9 @@ bool Agenda::is_wait_over(Representative who, int task) const {
 
 bool Agenda::go_on(Representative who) {
   StepState& state = states_[who];
-  if (state.tasks_left > 0 || is_finished(who) || ++step_of_[who] == steps_) return false;
+  if (state.tasks_left > 0 || is_finished(who)) return false;
+  if (++step_of_[who] == skip_.from) step_of_[who] = skip_.to;
+  if (is_finished(who)) return false;
   const int index = context_.setup.graph.program_index(context_.folding.rank(who));
   state.tasks_left = context_.plan.programs[index].tasks;
   std::fill_n(counters_.begin() + state.first_counter, context_.plan.programs[index].counters, 0);

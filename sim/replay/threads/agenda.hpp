@@ -52,10 +52,10 @@ class Agenda {
   bool go_on(Representative who);
 
   const ByRepresentative<int>& step_of() const { return step_of_; }
-  int steps() const { return steps_; }
-  void drop_steps(int count) { steps_ -= count; }
+  /// No rank has come to these steps yet, and all have passed those of the skip before.
+  void leave_out(Repeats::Skip skip) { skip_ = skip; }
   bool is_finished(Representative who) const { return step_of_[who] >= steps_; }
-  double share_done() const { return ended_ / (tasks_a_step_ * steps_); }
+  double share_done() const { return ended_ / (tasks_a_step_ * (steps_ - repeats_.skipped().steps)); }
 
  private:
   struct StepState {
@@ -70,6 +70,7 @@ class Agenda {
   Context& context_;
   Repeats& repeats_;
   int steps_;
+  Repeats::Skip skip_;
   int queues_;
   ByRepresentative<int> step_of_;
   ByRepresentative<StepState> states_;
