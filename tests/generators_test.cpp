@@ -219,9 +219,10 @@ TEST(Splits, HaveTheirZerosChosenAndKeepTheRest) {
 }
 
 TEST(Pf3d, SendsItsPlanesHalosAndCheckpoints) {
-  const Scenario scenario = on_plain_machine(R"({"kind": "pf3d", "split": [4, 2, 3], "cells": [40, 20, 5], "steps": 100,
+  const Scenario scenario =
+      on_plain_machine(R"({"kind": "pf3d", "split": [4, 2, 3], "cells": [40, 20, 5], "steps": 100,
       "checkpoint": {"every": 25, "bytes": "1 GB"}})",
-                                             {"platform.storage.bandwidth=2 GB/s"});
+                       {"platform.storage.bandwidth=2 GB/s", "platform.node.memory_bandwidth=100 GB/s"});
   const Json result = run(scenario);
   EXPECT_EQ(stage(result, "transpose_x")["message_bytes"], 8 * 40 * 20 / 4);
   const int light = 24 * 5 * (2 * 3 + 2 * 1) + 2 * 16;

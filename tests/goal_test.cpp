@@ -97,8 +97,11 @@ TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {
   EXPECT_THAT(result["time_s"], close_to(4 * latency + 10 * megabyte));
   EXPECT_THAT(refusal([] { exported(graph("1", R"({"id": "loop", "op": "compute", "work": "1 s"})")); }),
               HasSubstr("loop"));
-  EXPECT_THAT(refusal([] { exported(graph("1", R"({"id": "dump", "op": "write", "bytes": "1 B"})")); }),
-              HasSubstr("dump"));
+  EXPECT_THAT(
+      refusal([] {
+        exported(graph("1", R"({"id": "dump", "op": "write", "bytes": "1 B"})", {"platform.storage.bandwidth=1 GB/s"}));
+      }),
+      AllOf(HasSubstr("GOAL"), HasSubstr("dump")));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "bundle/bundle.hpp"
 #include "support.hpp"
 
 namespace overlapsim::testing {
@@ -121,6 +122,21 @@ TEST(Writes, ShareTheFileSystem) {
   EXPECT_THAT(time_of(graph("2", write, storage)), close_to(2));
   EXPECT_THAT(time_of(graph("16", write, storage)), close_to(5));
   EXPECT_THAT(time_of(graph("16", write, overlaid(storage, {"schedule.tasks.w.store=memory"}))), close_to(0.1));
+}
+
+TEST(Faults, ATaskOfBytesAloneNeedsARate) {
+  for (const auto& [task, key] : std::vector<std::pair<std::string, std::string>>{
+           {R"("op": "write", "bytes": "1 GB")", "storage.bandwidth"},
+           {R"("op": "write", "bytes": "1 GB", "store": "memory")", "node.memory_bandwidth"},
+           {R"("op": "compute", "memory_traffic": "1 GB")", "node.memory_bandwidth"}}) {
+    const Scenario scenario = graph("1", R"({"id": "dump", )" + task + "}");
+    EXPECT_THAT(refusal(scenario), AllOf(HasSubstr("dump"), HasSubstr(key)));
+    EXPECT_THAT(time_of(with_settings(scenario, {"platform." + key + "=2 GB/s"})), close_to(0.5));
+    for (const std::string& name : bundled_names("platforms")) {
+      EXPECT_GT(time_of(with_settings(scenario, {"platform=" + name})), 5e-4) << name;
+    }
+  }
+  EXPECT_THAT(time_of(graph("1", R"({"op": "compute", "work": "8 s", "memory_traffic": "1 GB"})")), close_to(1));
 }
 
 TEST(Faults, NameTheirTasksAndRanks) {

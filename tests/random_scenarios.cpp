@@ -16,6 +16,10 @@ class ScenarioMaker {
       document["job"]["noise"] = {{"jitter", dice_.pick({0.02, 0.3})}, {"node_spread", dice_.pick({0.0, 0.1})}};
     document["schedule"] = schedule();
     document["schedule"]["steps"] = is_noisy ? 3 : dice_.pick({1, 2, 9, 23});
+    if (mentions(json_text(document), "write") || document["schedule"].contains("checkpoint")) {
+      document["platform"]["storage"].emplace("bandwidth", rate(1e9, 8e9));
+      document["platform"]["node"].emplace("memory_bandwidth", rate(2e9, 2e10));
+    }
     return {document, "random"};
   }
 

@@ -56,12 +56,8 @@ Json stage_rows(const Setup& setup, const Outcome& outcome) {
 /// What the scenario asks for that the platform gives no figure to price.
 Json notes(const Setup& setup, const Outcome& outcome) {
   bool has_traffic = false;
-  bool writes = false;
   for_each_action<Compute>(setup.graph, [&](const Compute& loop, const Task&) {
     has_traffic = has_traffic || loop.cost.memory_traffic > 0;
-  });
-  for_each_action<Write>(setup.graph, [&](const Write& write, const Task&) {
-    (write.store == Store::memory ? has_traffic : writes) = true;
   });
   const Platform& platform = setup.platform;
   Json list = Json::array();
@@ -70,9 +66,6 @@ Json notes(const Setup& setup, const Outcome& outcome) {
   }
   if (setup.job.ranks_per_node > 1 && outcome.messages > 0 && platform.mpi.node_bandwidth == unlimited) {
     list.push_back("The platform has no mpi.node_bandwidth, so bytes within a node take no time.");
-  }
-  if (writes && std::min(platform.storage.bandwidth, platform.storage.node_bandwidth) == unlimited) {
-    list.push_back("The platform has no storage.bandwidth, so writing takes no time.");
   }
   return list;
 }

@@ -47,6 +47,24 @@ void check_node_memory(const Simulation& simulation) {
          size_text(graph.rank_memory), ranks, size_text(simulation.platform.node.memory));
 }
 
+/// A task whose whole cost is bytes would take no time where the platform has no rate for them.
+void check_rates(const Graph& graph, const Platform& platform) {
+  const auto need = [&](const Task& task, double bytes, double rate, const char* key) {
+    if (bytes == 0 || rate != unlimited) return;
+    refuse(R"(task "{}" would take no time, since the platform has no {}: add that key, as in "50 GB/s")",
+           printable(graph.names[task.name]), key);
+  };
+  for_each_action<Compute>(graph, [&](const Compute& loop, const Task& task) {
+    if (loop.cost.work == 0 && loop.cost.flops == 0)
+      need(task, loop.cost.memory_traffic, platform.node.memory_bandwidth, "node.memory_bandwidth");
+  });
+  for_each_action<Write>(graph, [&](const Write& write, const Task& task) {
+    if (write.store == Store::memory)
+      return need(task, write.bytes, platform.node.memory_bandwidth, "node.memory_bandwidth");
+    need(task, write.bytes, std::min(platform.storage.bandwidth, platform.storage.node_bandwidth), "storage.bandwidth");
+  });
+}
+
 void note_unmeasured_links(Json& result, const std::vector<std::string>& measured) {
   std::vector<std::string> kinds;
   for (const Json& link : result["links"]) {
@@ -77,6 +95,7 @@ Simulation prepare(const Scenario& scenario) try {
   simulation.placement = place_ranks(simulation.platform, simulation.job,
                                      {graph.ranks.extents(), graph.close_axes, simulation.schedule.stays_linear});
   check_node_memory(simulation);
+  check_rates(graph, simulation.platform);
   return simulation;
 } catch (const InputError& error) {
   refuse("{}: {}", scenario.origin, error.what());
