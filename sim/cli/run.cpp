@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 #include "report/summary.hpp"
 #include "report/timeline.hpp"
+#include "report/trace.hpp"
 #include "scenario/simulation.hpp"
 
 namespace overlapsim {

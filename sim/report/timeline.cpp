@@ -11,18 +11,51 @@
 namespace overlapsim {
 namespace {
 
-/// The ranks that a transfer is known to reach: of a collective, the traced members of the group.
-std::vector<int> receivers(const Setup& setup, const Transfer& transfer, const std::vector<int>& traced) {
-  const Task& task = *transfer.task;
-  const Grid& ranks = setup.graph.ranks;
-  if (task.sends()) return {task.destination(ranks, transfer.rank)};
-  std::vector<int> members;
-  for (const int rank : traced) {
-    if (rank != transfer.rank && in_one_group(ranks, task.as<Collective>().axes, rank, transfer.rank))
-      members.push_back(rank);
+/// Finds whom the traced ranks' transfers reach.
+class Receivers {
+ public:
+  Receivers(const Setup& setup, const std::vector<int>& traced) : setup_(setup), traced_(traced) {}
+
+  /// Absent if the rank sends nothing in that round. Of a round among all pairs, the traced members alone.
+  std::optional<std::vector<int>> of(const Transfer& transfer) {
+    const Task& task = *transfer.task;
+    const Grid& ranks = setup_.graph.ranks;
+    if (task.sends()) return std::vector{task.destination(ranks, transfer.rank)};
+    const auto& collective = task.as<Collective>();
+    std::vector<int> found;
+    if (!transfer.pattern) return found;
+    if (transfer.pattern->kind == Pattern::Kind::all_pairs) {
+      std::copy_if(traced_.begin(), traced_.end(), std::back_inserter(found), [&](int rank) {
+        return rank != transfer.rank && in_one_group(ranks, collective.axes, rank, transfer.rank);
+      });
+      return found;
+    }
+    const Formation& formation = formation_of(collective, transfer.rank);
+    const int receiver = transfer.pattern->receiver(formation.grid, places_.at({&formation, transfer.rank}));
+    return receiver == none ? std::nullopt : std::optional(std::vector{formation.members[receiver]});
   }
-  return members;
-}
+
+ private:
+  const Formation& formation_of(const Collective& collective, int rank) {
+    const Groups& groups = groups_.try_emplace(collective.axes, setup_.graph.ranks, collective.axes).first->second;
+    const Algorithm algorithm = choose_algorithm(collective, groups.size(), setup_.platform.mpi);
+    const auto [entry, is_new] = formations_.try_emplace({groups.axes(), algorithm, groups.first_member(rank)});
+    Formation& formation = entry->second;
+    if (!is_new) return formation;
+    formation = form_up(groups.members(rank), algorithm, setup_.platform, setup_.placement);
+    for (const int traced : traced_) {
+      places_[{&formation, traced}] =
+          std::find(formation.members.begin(), formation.members.end(), traced) - formation.members.begin();
+    }
+    return formation;
+  }
+
+  const Setup& setup_;
+  const std::vector<int>& traced_;
+  std::map<AxisSet, Groups> groups_;
+  std::map<std::tuple<AxisSet, Algorithm, int>, Formation> formations_;  ///< Last in the key is the first member.
+  std::map<std::pair<const Formation*, int>, int> places_;               ///< Of the traced ranks.
+};
 
 /// Upper case for communication, lower case for compute.
 std::map<std::string, char> choose_letters(const Json& spans, std::string& legend) {
@@ -60,9 +93,12 @@ Json make_timeline(const Setup& setup, const Outcome& outcome) {
                                  {"end_s", span.end}});
     end = std::max(end, span.end);
   }
+  Receivers receivers(setup, outcome.traced_ranks);
   for (const Transfer& transfer : outcome.transfers) {
+    const auto to = receivers.of(transfer);
+    if (!to) continue;
     timeline["messages"].push_back({{"rank", transfer.rank},
-                                    {"to", receivers(setup, transfer, outcome.traced_ranks)},
+                                    {"to", *to},
                                     {"stage", graph.stages[transfer.task->stage]},
                                     {"bytes", transfer.bytes},
                                     {"start_s", transfer.start},
@@ -106,58 +142,6 @@ std::string timeline_text(const Json& timeline, int width) {
   }
   table.push_back({"", "", fmt::format("0{:>{}}", time_text(end), width - 1)});
   return table_text(table, "lll") + legend + ". idle\n";
-}
-
-Json chrome_trace(const Json& timeline) {
-  Json events = Json::array();
-  const int network_lane = timeline["threads"];
-  const auto microseconds = [](const Json& seconds) { return 1e6 * seconds.get<double>(); };
-  const auto name_lane = [&](int rank, int lane, const std::string& name) {
-    events.push_back(
-        {{"ph", "M"}, {"name", "thread_name"}, {"pid", rank + 1}, {"tid", lane + 1}, {"args", {{"name", name}}}});
-  };
-  const auto add_slice = [&](const Json& name, const Json& category, int rank, int lane, double start,
-                             double end) -> Json& {
-    return events.emplace_back(Json{{"ph", "X"},
-                                    {"name", name},
-                                    {"cat", category},
-                                    {"pid", rank + 1},
-                                    {"tid", lane + 1},
-                                    {"ts", start},
-                                    {"dur", end - start}});
-  };
-  for (const int rank : timeline["ranks"]) {
-    events.push_back(
-        {{"ph", "M"}, {"name", "process_name"}, {"pid", rank + 1}, {"args", {{"name", fmt::format("rank {}", rank)}}}});
-    for (int lane = 0; lane < network_lane; ++lane)
-      name_lane(rank, lane, lane == 0 ? "master" : fmt::format("thread {}", lane));
-    name_lane(rank, network_lane, "messages");
-  }
-  for (const Json& span : timeline["spans"]) {
-    for (int thread = 0; thread < span["threads"]; ++thread) {
-      add_slice(span["name"], span["op"], span["rank"], span["first_thread"].get<int>() + thread,
-                microseconds(span["start_s"]), microseconds(span["end_s"]));
-    }
-  }
-  // Slices of one lane may not cross, so a message is a mark at each end, and a flow between them.
-  int flows = 0;
-  for (const Json& message : timeline["messages"]) {
-    const double start = microseconds(message["start_s"]);
-    const double end = microseconds(message["end_s"]);
-    const int sender = message["rank"];
-    add_slice(message["stage"], "leaves", sender, network_lane, start, start)["args"] = {
-        {"bytes", message["bytes"]}, {"to", message["to"]}, {"flight_us", end - start}};
-    for (const int receiver : message["to"]) {
-      if (std::find(timeline["ranks"].begin(), timeline["ranks"].end(), receiver) == timeline["ranks"].end()) continue;
-      add_slice(message["stage"], "arrives", receiver, network_lane, end, end);
-      Json flow{{"ph", "s"},         {"name", message["stage"]}, {"cat", "message"}, {"id", ++flows},
-                {"pid", sender + 1}, {"tid", network_lane + 1},  {"ts", start}};
-      events.push_back(flow);
-      flow.update({{"ph", "f"}, {"bp", "e"}, {"pid", receiver + 1}, {"ts", end}});
-      events.push_back(flow);
-    }
-  }
-  return {{"displayTimeUnit", "ns"}, {"traceEvents", events}};
 }
 
 }  // namespace overlapsim

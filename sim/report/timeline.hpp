@@ -14,7 +14,4 @@ Json make_timeline(const Setup& setup, const Outcome& outcome);
 /// A lane for each thread, `width` characters wide. Neighbouring threads that do the same share one.
 std::string timeline_text(const Json& timeline, int width);
 
-/// Chrome's trace event format, which Perfetto opens: a process for each rank, and messages as flows.
-Json chrome_trace(const Json& timeline);
-
 }  // namespace overlapsim

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "collectives/rounds.hpp"
 #include "graph/task.hpp"
 
 namespace overlapsim {
@@ -53,6 +54,7 @@ struct Transfer {
   double bytes = 0;
   double start = 0;
   double end = 0;
+  std::optional<Pattern> pattern{};  ///< Of a round. Absent if a measured time stands for several.
   int rank = 0;
 };
 

@@ -66,6 +66,7 @@ void Collectives::begin(int id) {
     if (collective.measured_time || call.all_block || !progress_.needs_calls()) call.rounds = std::min(call.rounds, 1);
   } else if (collective.measured_time) {
     for (; call.round < call.rounds; ++call.round) load_round(call);
+    if (call.rounds != 1) call.pattern.reset();
     call.round = 0;
     call.rounds = 1;
   }
@@ -89,6 +90,7 @@ void Collectives::go_on(int id) {
 Round Collectives::load_round(CollectiveCall& call) {
   const auto& collective = context_.action<Collective>(call.last);
   const Round round = round_of(collective.op, call.algorithm, *call.grid, collective.bytes, call.round);
+  call.pattern = round.pattern;
   call.load = groups_of(call.last).load(call.group, call.algorithm, round.pattern);
   network_.count(call.load->footprint, round.bytes, context_.task(call.last).stage);
   return round;
@@ -125,8 +127,8 @@ void Collectives::end_round(int id) {
   if (context_.recorder.traces_step(call.last.step)) {
     for (const Call& member : call.members) {
       if (!context_.traces(member)) continue;
-      context_.recorder.add_transfer(member.who,
-                                     {&context_.task(member), call.bytes, call.round_start, context_.now()});
+      context_.recorder.add_transfer(
+          member.who, {&context_.task(member), call.bytes, call.round_start, context_.now(), call.pattern});
     }
   }
   call.last.cause = context_.note_event(call.last);

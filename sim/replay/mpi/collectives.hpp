@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "replay/mpi/group_classes.hpp"
@@ -35,6 +36,7 @@ class Collectives {
     int rounds = 0;
     double bytes = 0;
     double round_start = 0;
+    std::optional<Pattern> pattern;
     std::shared_ptr<const RoundLoad> load;
   };
 
