@@ -36,6 +36,8 @@ void declare(Form& form, Generator& generator, Graph& graph) {
   form.count("steps", graph.steps, 1, limits::steps, "Time steps")
       .otherwise("one whole cycle of the tasks that leave out steps");
   generator.declare(form, graph);
+  form.choice("rank_order", graph.rank_order, rank_order_names,
+              "How the grid of ranks is numbered. MPI_Cart_create has the last axis fastest");
   form.custom("thread_scaling", {"{threads: speed-up}"},
               "The code's speed-up over one thread: straight between the points, level after the last",
               [&graph](const Value& value) { read_thread_scaling(value, graph.thread_scaling); })

@@ -77,7 +77,7 @@ class Fft3d final : public Generator {
     }
     if (is_open(split_)) split_ = best_of(possible_splits(split_, job), 1).front();
     Graph& graph = schedule.graph;
-    graph.ranks = rank_grid(split_, "split");
+    set_ranks(graph, split_, "split");
     if (const auto fault = fault_of(split_)) refuse("schedule.split: {}", *fault);
     graph.close_axes = decomposition_ == Decomposition::pencil ? 1 : 0;
 

@@ -53,7 +53,7 @@ class Gkv final : public Generator {
     if (is_open(split_)) split_ = choose_split(job);
     if (const auto fault = fault_of(split_)) refuse("schedule.split: {}", *fault);
     Graph& graph = schedule.graph;
-    graph.ranks = rank_grid(split_, "split");
+    set_ranks(graph, split_, "split");
     graph.close_axes = 1;
     const bool has_costs = std::any_of(costs_.begin(), costs_.end(), [](const auto& cost) { return cost.second >= 0; });
     if (has_costs && measured_threads_ == 0) {

@@ -40,7 +40,7 @@ class Pf3d final : public Generator {
     split_.resize(3);
     if (is_open(split_)) split_ = even_split(split_, job);
     Graph& graph = schedule.graph;
-    graph.ranks = rank_grid(split_, "split");
+    set_ranks(graph, split_, "split");
     graph.close_axes = 2;
     check_task_count(7.0 * cells_[2]);
 

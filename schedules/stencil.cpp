@@ -78,7 +78,7 @@ class Stencil final : public Generator {
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     complete(form, job);
     Graph& graph = schedule.graph;
-    graph.ranks = rank_grid(split_, "split");
+    set_ranks(graph, split_, "split");
     add_programs(graph);
 
     schedule.facts.named = {{"scheme", name_of(scheme_, scheme_names)}};

@@ -62,6 +62,45 @@ TEST(Mappings, PutRanksWhereTheirDefinitionsSay) {
   EXPECT_EQ(place(R"({"permute": ["zorder"]})", 2 * 7), Shape({1, 1, 1}));
 }
 
+TEST(Mappings, ZigzagAsRubikDoes) {
+  for (const auto& [wave, shifts] :
+       std::vector<std::pair<std::string, Shape>>{{R"("slope": 1, "stride": 2)", {0, 1, 1, 1, 0, 1}},
+                                                  {R"("slope": 2, "stride": 3)", {0, 1, 2, 2, 2, 1}},
+                                                  {R"("slope": -1, "stride": 2)", {0, 0, 3, 0, 0, 0}}}) {
+    const Placement placement = prepare(job_with(R"({"permute": [{"kind": "zigzag", )" + wave + "}]}")).placement;
+    for (int y = 0; y < 6; ++y) EXPECT_EQ(place_of(placement, 2 * 4 * y), Shape({shifts[y], y, 0})) << wave;
+  }
+}
+
+TEST(Mappings, OnFiveAxesGoFromTheSlowestAsOnBlueGeneQ) {
+  const auto placed = [](const std::string& mapping) {
+    return prepare(job_with(mapping, {"platform.network.shape=[4,4,4,4,2]", "job.shape=[3,2,2,2,2]"})).placement;
+  };
+  EXPECT_EQ(place_of(placed("ABCDET"), 1), Shape({0, 0, 0, 0, 0}));
+  EXPECT_EQ(place_of(placed("ABCDET"), 2 * (16 + 2 + 1)), Shape({1, 0, 0, 1, 1}));
+  EXPECT_EQ(place_of(placed("TABCDE"), 48 + 1), Shape({0, 0, 0, 0, 1}));
+  EXPECT_EQ(placed("EDCBAT").node_of, placed("linear").node_of);
+  for (const std::string order : {"ABCDET", "TABCDE", "CTAEBD"}) {
+    const TemporaryFile file("order", order + "\n");
+    EXPECT_EQ(placed(fmt::format(R"({{"file": "{}", "format": "blue-gene"}})", file.path())).node_of,
+              placed(order).node_of);
+    EXPECT_EQ(placed(fmt::format(R"({{"order": "{}"}})", order)).node_of, placed(order).node_of);
+  }
+}
+
+TEST(RankOrder, OfMpiCartCreateHasTheLastAxisFastest) {
+  // MPI_Cart_coords gives rank 5 of 2x3x4 the coordinates (0, 1, 1).
+  const Settings cart{"schedule.rank_order=mpi-cart", "job.ranks_per_node=4"};
+  const std::string pair =
+      R"({"op": "send", "to": 0, "bytes": "1 MB", "only": "x == 0 && y == 1 && z == 1"}, {"op": "recv", "from": 5, "only": [0]})";
+  EXPECT_THAT(time_of(graph("[2,3,4]", pair, cart)), close_to(latency + megabyte));
+  // So lines along z lie within a node, where bytes are free here.
+  const std::string along_z =
+      R"({"op": "exchange", "axis": 2, "bytes": "1 MB"}, {"op": "alltoall", "axes": [2], "bytes": "1 MB"})";
+  EXPECT_EQ(time_of(graph("[2,3,4]", along_z, cart)), 0);
+  EXPECT_GT(time_of(graph("[2,3,4]", along_z, {"job.ranks_per_node=4"})), megabyte);
+}
+
 TEST(Mappings, OfGkvAreThePapersBoxes) {
   const std::map<int, std::pair<Shape, Shape>> published{
       {2048, {{2, 2, 2}, {16, 16, 8}}}, {4096, {{2, 2, 4}, {16, 16, 16}}}, {16384, {{4, 4, 4}, {32, 32, 16}}}};

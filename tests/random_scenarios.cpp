@@ -20,6 +20,7 @@ class ScenarioMaker {
       document["platform"]["storage"].emplace("bandwidth", rate(1e9, 8e9));
       document["platform"]["node"].emplace("memory_bandwidth", rate(2e9, 2e10));
     }
+    if (dice_.one_in(4)) document["schedule"]["rank_order"] = "mpi-cart";
     return {document, "random"};
   }
 

@@ -37,8 +37,8 @@ class UserGraph final : public Generator {
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     if (ranks_ && form.given("axes")) refuse(R"(schedule: give "ranks" or "axes", not both)");
     Graph& graph = schedule.graph;
-    define_names(job);
-    graph.ranks = grid(job);
+    define_names(job, graph);
+    grid(job, graph);
     if (parameters_) {
       for (const std::string& name : parameters_->keys()) {
         if (const auto value = parameters_->find(name)) scope_.amount(*value);
@@ -56,30 +56,37 @@ class UserGraph final : public Generator {
   }
 
  private:
-  const Grid& grid(const JobSize& job) {
-    if (grid_) return *grid_;
+  /// Sets the graph's ranks on the first call, which may come from a parameter that names a side of the grid.
+  const Grid& grid(const JobSize& job, Graph& graph) {
+    if (has_grid_) return graph.ranks;
     if (!ranks_ && job.offered_ranks() == 0) refuse(R"(schedule: add "ranks", or give job.nodes)");
-    if (!ranks_) return grid_.emplace(nearest_cube(job.offered_ranks(), axes_));
+    set_ranks(graph, ranks_ ? written_split(*ranks_) : nearest_cube(job.offered_ranks(), axes_), "ranks");
+    has_grid_ = true;
+    return graph.ranks;
+  }
+
+  Shape written_split(const Value& ranks) {
     Shape split;
-    for (const Value& item : ranks_->items()) split.push_back(scope_.count(item, 1, 1'000'000'000));
+    for (const Value& item : ranks.items()) split.push_back(scope_.count(item, 1, 1'000'000'000));
     if (split.empty() || split.size() > limits::axes)
-      ranks_->fail("give 1 to {} numbers, which is the limit", limits::axes);
-    return grid_.emplace(rank_grid(split, "ranks"));
+      ranks.fail("give 1 to {} numbers, which is the limit", limits::axes);
+    return split;
   }
 
   /// A parameter takes the place of a name of the job.
-  void define_names(const JobSize& job) {
-    const auto ranks = [this, &job] {
-      if (!grid_ && job.ranks == 0) refuse("the job has no size yet: give job.nodes");
-      return grid_ ? grid_->size() : job.ranks;
+  void define_names(const JobSize& job, Graph& graph) {
+    const auto ranks = [this, &job, &graph] {
+      if (!has_grid_ && job.ranks == 0) refuse("the job has no size yet: give job.nodes");
+      return has_grid_ ? graph.ranks.size() : job.ranks;
     };
     scope_.set("threads", job.threads);
     scope_.set("ranks_per_node", job.ranks_per_node);
     scope_.define("ranks", [ranks] { return Amount{1.0 * ranks()}; });
     scope_.define("nodes", [ranks, &job] { return Amount{1.0 * ceil_div(ranks(), job.ranks_per_node)}; });
     for (int axis = 0; axis < limits::axes; ++axis) {
-      scope_.define(axis < 3 ? std::string("p") + "xyz"[axis] : fmt::format("p{}", axis),
-                    [this, &job, axis] { return Amount{axis < grid(job).axes() ? grid(job).extent(axis) : 1.0}; });
+      scope_.define(axis < 3 ? std::string("p") + "xyz"[axis] : fmt::format("p{}", axis), [this, &job, &graph, axis] {
+        return Amount{axis < grid(job, graph).axes() ? graph.ranks.extent(axis) : 1.0};
+      });
     }
     for (const std::string& name : parameters_ ? parameters_->keys() : std::vector<std::string>()) {
       const auto value = parameters_->find(name);
@@ -118,7 +125,7 @@ class UserGraph final : public Generator {
   std::optional<Value> choices_;
   std::optional<Value> tasks_;
   std::optional<Value> rank_memory_;
-  std::optional<Grid> grid_;
+  bool has_grid_ = false;
 };
 
 }  // namespace

@@ -42,10 +42,11 @@ struct CubeSearch {
 
 }  // namespace
 
-Grid::Grid(Shape extents) : extents_(std::move(extents)) {
-  for (const int extent : extents_) {
-    strides_.push_back(size_);
-    size_ *= extent;
+Grid::Grid(Shape extents, Numbering numbering)
+    : extents_(std::move(extents)), strides_(extents_.size()), numbering_(numbering) {
+  for (int place = 0; place < axes(); ++place) {
+    strides_[axis_by_speed(place)] = size_;
+    size_ *= extents_[axis_by_speed(place)];
   }
 }
 

@@ -11,16 +11,22 @@ using Shape = std::vector<int>;
 /// Stands for a rank, node, task or other index that does not exist.
 inline constexpr int none = -1;
 
-/// A box of points, numbered with the first axis fastest: in 4x3, point 6 is (2, 1).
+/// Which axis changes from one point to the next. In 4x3, point 6 is (2, 1) with the first, and (2, 0) with the last.
+enum class Numbering { first_fastest, last_fastest };
+
+/// A box of numbered points.
 class Grid {
  public:
   Grid() = default;
-  explicit Grid(Shape extents);
+  explicit Grid(Shape extents, Numbering numbering = Numbering::first_fastest);
 
   int size() const { return size_; }
   int axes() const { return static_cast<int>(extents_.size()); }
   const Shape& extents() const { return extents_; }
   int extent(int axis) const { return extents_[axis]; }
+  Numbering numbering() const { return numbering_; }
+  /// The axis that is the `place`-th fastest, from 0.
+  int axis_by_speed(int place) const { return numbering_ == Numbering::first_fastest ? place : axes() - 1 - place; }
   int stride(int axis) const { return strides_[axis]; }
   int coordinate(int point, int axis) const { return point / strides_[axis] % extents_[axis]; }
   Shape coordinates(int point) const;
@@ -33,6 +39,7 @@ class Grid {
   Shape extents_;
   Shape strides_;
   int size_ = 1;
+  Numbering numbering_ = Numbering::first_fastest;
 };
 
 /// A double, so that absurd sizes compare with a limit instead of overflowing.

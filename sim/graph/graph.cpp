@@ -107,11 +107,15 @@ void check_task_count(double tasks) {
   refuse("schedule: {:.0f} tasks in a step are past the limit of {}: use fewer and larger ones", tasks, limits::tasks);
 }
 
-Grid rank_grid(const Shape& split, const std::string& key) {
+void set_ranks(Graph& graph, const Shape& split, const std::string& key) {
   if (volume(split) > limits::ranks) {
     refuse("schedule.{}: {} ranks are past the limit of {}", key, shape_text(split), limits::ranks);
   }
-  return Grid(split);
+  graph.ranks = Grid(split, graph.rank_order);
 }
+
+const Names<Numbering> rank_order_names{{"first-fastest", Numbering::first_fastest},
+                                        {"mpi-cart", Numbering::last_fastest},
+                                        {"last-fastest", Numbering::last_fastest}};
 
 }  // namespace overlapsim

@@ -15,6 +15,7 @@ using Program = std::vector<Task>;
 /// A few programs, a map from rank to program, and a step count. It does not grow with the steps.
 struct Graph {
   Grid ranks;
+  Numbering rank_order = Numbering::first_fastest;  ///< What `set_ranks` numbers them by.
   int steps = 1;
   std::vector<Program> programs;
   std::vector<int> program_of;  ///< Empty when every rank runs the first.
@@ -64,7 +65,9 @@ std::vector<int> ranks_by_program(const Graph& graph);
 /// Refuses a graph that would need `tasks` tasks in all its programs.
 void check_task_count(double tasks);
 
-/// Refuses more ranks than the limit.
-Grid rank_grid(const Shape& split, const std::string& key);
+/// Refuses more ranks than the limit, naming the schedule's `key`.
+void set_ranks(Graph& graph, const Shape& split, const std::string& key);
+
+extern const Names<Numbering> rank_order_names;
 
 }  // namespace overlapsim

@@ -24,7 +24,8 @@ bool in_one_group(const Grid& ranks, AxisSet axes, int one, int other) {
 }
 
 Groups::Groups(const Grid& ranks, AxisSet axes) : ranks_(&ranks), axes_(split_axes(ranks, axes)) {
-  for (int axis = 0; axis < ranks.axes(); ++axis) {
+  for (int speed = 0; speed < ranks.axes(); ++speed) {
+    const int axis = ranks.axis_by_speed(speed);
     if ((axes_ & axis_set(axis)) == 0) continue;
     const int line = size();
     for (int place = 1; place < ranks.extent(axis); ++place) {

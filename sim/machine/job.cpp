@@ -46,8 +46,12 @@ void declare_mapping(Form& form, Mapping& mapping) {
   form.choice("kind", mapping.kind, mapping_names, "How ranks are laid on the job's nodes")
       .otherwise("by the other keys, else the schedule's own");
   form.shape("box", mapping.box, 1, limits::axes, "tile: the box of nodes that is filled first");
-  form.text("order", mapping.order, "Axes from the fastest, T being the core: TXYZ, XYZT, ZYXT").otherwise("TXYZ");
-  form.text("tile_order", mapping.tile_order, "tile: the order of the boxes in the block").otherwise("XYZ");
+  form.text("order", mapping.order,
+            "The axes and T, the core. X, Y, Z go from the fastest, as in TXYZ; A, B, C, ... from the slowest, as in "
+            "ABCDET")
+      .otherwise("the core, then the axes from the first");
+  form.text("tile_order", mapping.tile_order, "tile: the order of the boxes in the block")
+      .otherwise("the axes from the first");
   form.custom("permute", {"list"}, "tilt, zigzag and zorder steps, applied in turn",
               [&mapping](const Value& value) { read_permutations(value, mapping); });
   form.count("seed", mapping.seed, 0, largest_seed, "random: the seed");

@@ -31,7 +31,7 @@ extern const Names<Permutation::Kind> permutation_names;
 struct Mapping {
   MappingKind kind = MappingKind::automatic;
   Shape box;
-  std::string order;       ///< Within a tile, fastest first. T is the core.
+  std::string order;       ///< Within a tile, as users spell it. T is the core.
   std::string tile_order;  ///< Of the tiles in the block.
   std::vector<Permutation> permutations;
   int seed = 1;

@@ -52,7 +52,7 @@ std::optional<Shape> grid_of_runs(Shape split, int run) {
 
 struct Tiling {
   Shape counts;
-  std::string order;  ///< Empty when the first axis is the fastest.
+  std::string order;  ///< From the fastest axis; empty if that is the machine's order.
 };
 
 /// Gives each axis of `grid` a machine axis of its own, in their order if that fits.
@@ -97,7 +97,8 @@ class TorusLayout {
              shape_text(room_), shape_text(box));
     }
     Layout layout{block_of(box, *tiling), asked};
-    if (!tiling->order.empty()) layout.mapping = {.kind = MappingKind::order, .order = "T" + tiling->order};
+    if (!tiling->order.empty())
+      layout.mapping = {.kind = MappingKind::order, .order = spelt_order("T" + tiling->order, std::ssize(room_))};
     return layout;
   }
 
@@ -152,7 +153,8 @@ class TorusLayout {
       if (best && side_sum(box) > side_sum(best->mapping.box)) break;
       const auto tiling = lay_tiles(box, true);
       if (!tiling || (best && side_sum(block_of(box, *tiling)) >= side_sum(best->block))) continue;
-      best = {block_of(box, *tiling), {.kind = MappingKind::tile, .box = box, .tile_order = tiling->order}};
+      best = {block_of(box, *tiling),
+              {.kind = MappingKind::tile, .box = box, .tile_order = spelt_order(tiling->order, std::ssize(room_))}};
     }
     return best;
   }

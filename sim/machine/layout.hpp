@@ -7,7 +7,7 @@ namespace overlapsim {
 
 /// What placement needs to know of a schedule.
 struct RankGrid {
-  Shape split;
+  Shape split;               ///< From the fastest axis.
   int close_axes = 0;        ///< The first so many axes talk most.
   bool stays_linear = true;  ///< Whether the default mapping must be `linear`.
 };

@@ -22,7 +22,7 @@ std::string upper_case(std::string text) {
 Order read_order(const std::string& text, int axes, bool has_core, const char* key) {
   std::string plain = has_core ? "T" : "";
   for (int axis = 0; axis < axes; ++axis) plain += axis_letter(axis, axes);
-  const std::string letters = text.empty() ? plain : upper_case(text);
+  const std::string letters = text.empty() ? plain : spelt_order(upper_case(text), axes);
   if (!std::is_permutation(letters.begin(), letters.end(), plain.begin(), plain.end())) {
     refuse(R"(job.mapping.{}: "{}" must hold each letter of {} once)", key, printable(text), plain);
   }
@@ -80,8 +80,11 @@ void permute(std::vector<int>& points, const Grid& box, const Permutation& step)
   for (int& point : points) {
     const std::int64_t place = box.coordinate(point, step.along);
     const std::int64_t wave = step.stride - std::abs(place % (2 * step.stride) - step.stride);
-    const std::int64_t shift =
-        step.kind == Permutation::Kind::tilt ? step.slope * place : step.slope * wave / step.stride;
+    // Rubik rounds a zigzag up: slope 1 and stride 2 give 0, 1, 1, 1, 0.
+    const std::int64_t height = step.slope * wave;
+    const std::int64_t shift = step.kind == Permutation::Kind::tilt
+                                   ? step.slope * place
+                                   : height / step.stride + (height % step.stride > 0 ? 1 : 0);
     point = box.neighbour(point, step.axis, static_cast<int>(shift % box.extent(step.axis)));
   }
 }
@@ -145,6 +148,11 @@ std::vector<int> Allocation::free_nodes() const {
 }
 
 char axis_letter(int axis, int axes) { return static_cast<char>((axes <= 3 ? 'X' : 'A') + axis); }
+
+std::string spelt_order(std::string letters, int axes) {
+  if (axes > 3) std::reverse(letters.begin(), letters.end());
+  return letters;
+}
 
 std::vector<int> map_ranks(const Mapping& mapping, const Allocation& allocation) {
   const Grid box = tile_box(mapping, allocation.block);

@@ -25,6 +25,10 @@ std::vector<int> map_ranks(const Mapping& mapping, const Allocation& allocation)
 /// X, Y and Z for up to three axes; A, B, C and so on for more.
 char axis_letter(int axis, int axes);
 
+/// Turns an order's letters, listed from the fastest, into the way that users spell them, and back. Blue Gene/P lists
+/// X, Y, Z and T from the fastest, and Blue Gene/Q lists A, B, C, ... and T from the slowest.
+std::string spelt_order(std::string letters, int axes);
+
 /// "tile 4x4x4, tilt".
 std::string mapping_text(const Mapping& mapping);
 

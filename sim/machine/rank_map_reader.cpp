@@ -70,11 +70,10 @@ class MapReader {
     return finish();
   }
 
-  /// Blue Gene/P lists its letters from the fastest, and Blue Gene/Q (ABCDET) from the slowest.
+  /// An order such as TXYZ or ABCDET, or coordinates.
   std::vector<int> blue_gene() {
-    std::string order(lines_[0].text);
+    const std::string order(lines_[0].text);
     if (lines_.size() > 1 || std::isalpha(static_cast<unsigned char>(order[0])) == 0) return coordinates(true);
-    if (allocation_.block.axes() > 3) std::reverse(order.begin(), order.end());
     try {
       return map_ranks({.kind = MappingKind::order, .order = order}, allocation_);
     } catch (const InputError& error) {

@@ -168,6 +168,8 @@ Json graph_schedule(const Graph& graph) {
       {"kind", "graph"}, {"ranks", graph.ranks.extents()}, {"steps", graph.steps}, {"efficiency", graph.efficiency}};
   for (const auto& [threads, speed_up] : graph.thread_scaling.points)
     schedule["thread_scaling"][fmt::format("{}", threads)] = speed_up;
+  if (graph.rank_order != Numbering::first_fastest)
+    schedule["rank_order"] = name_of(graph.rank_order, rank_order_names);
   if (graph.rank_memory > 0) schedule["rank_memory"] = exact(graph.rank_memory, "B");
   schedule["tasks"] = ScheduleWriter(graph).tasks();
   return schedule;

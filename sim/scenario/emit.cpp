@@ -1,13 +1,15 @@
 #include "scenario/emit.hpp"
 
 #include "report/graph_writers.hpp"
+#include "scenario/migration.hpp"
 #include "scenario/simulation.hpp"
 
 namespace overlapsim {
 
 Json emit_scenario(const Scenario& scenario) {
   const Simulation simulation = prepare(scenario);
-  Json document = scenario.document;
+  Json document{{"format", scenario_format}};
+  document.update(scenario.document);
   document.erase("schedule");
   if (simulation.platform.network.topology == TopologyKind::torus) {
     document["job"]["shape"] = simulation.placement.allocation.block.extents();

@@ -6,6 +6,7 @@
 #include "base/names.hpp"
 #include "bundle/bundle.hpp"
 #include "input/text_file.hpp"
+#include "scenario/migration.hpp"
 #include "scenario/platforms.hpp"
 
 namespace overlapsim {
@@ -58,9 +59,7 @@ std::string laid_out(const Json& json, const std::string& indent) {
   return fmt::format("{}\n{}\n{}{}", line.front(), joined(items, ",\n"), indent, line.back());
 }
 
-}  // namespace
-
-Scenario load_scenario(const std::string& name) {
+Scenario read_scenario(const std::string& name) {
   if (name == "-") {
     static const Json piped = parse_json(read_text_file("/dev/stdin"), "standard input");
     if (!piped.is_object()) refuse(R"(standard input: write an object with "platform" and "schedule")");
@@ -77,6 +76,14 @@ Scenario load_scenario(const std::string& name) {
   Scenario scenario{parse_json(read_text_file(path), name), name};
   if (!scenario.document.is_object()) refuse(R"({}: write an object with "platform" and "schedule")", name);
   anchor_paths(scenario.document, path.parent_path());
+  return scenario;
+}
+
+}  // namespace
+
+Scenario load_scenario(const std::string& name) {
+  Scenario scenario = read_scenario(name);
+  migrate(scenario.document);
   return scenario;
 }
 

@@ -9,6 +9,7 @@
 #include "process/memory.hpp"
 #include "report/result.hpp"
 #include "report/table.hpp"
+#include "scenario/migration.hpp"
 #include "scenario/platforms.hpp"
 #include "schedules/catalog.hpp"
 
@@ -18,6 +19,12 @@ namespace {
 void declare_scenario(Form& form, Simulation& simulation) {
   const auto later = [](const Value& /*value*/) {};
   form.custom("$schema", FieldType::text(), "For editors: where the schema is", later);
+  form.custom("format", FieldType::whole_number(1, scenario_format), "The version of the file's layout",
+              [](const Value& value) {
+                if (value.count(1, 1'000'000) > scenario_format)
+                  value.fail("it is newer than this program: upgrade overlapsim");
+              })
+      .otherwise(std::to_string(scenario_format));
   form.custom("description", FieldType::text(), "One line about the scenario",
               [](const Value& value) { value.text(); });
   form.custom("platform", {"name, path or object"}, "The machine", later).required();
@@ -37,6 +44,14 @@ JobSize job_size(const Simulation& simulation) {
   }
   return {job.nodes * job.ranks_per_node, job.shape.empty() ? 0 : volume(job.shape) * job.ranks_per_node,
           job.ranks_per_node, simulation.setup().working_threads()};
+}
+
+RankGrid rank_grid_of(const Schedule& schedule) {
+  const Grid& ranks = schedule.graph.ranks;
+  Shape split;
+  for (int place = 0; place < ranks.axes(); ++place) split.push_back(ranks.extent(ranks.axis_by_speed(place)));
+  // Boxes take runs of consecutive ranks, and the axes that talk most make such runs only if they are the fastest.
+  return {split, ranks.numbering() == Numbering::first_fastest ? schedule.graph.close_axes : 0, schedule.stays_linear};
 }
 
 void check_node_memory(const Simulation& simulation) {
@@ -91,11 +106,9 @@ Simulation prepare(const Scenario& scenario) try {
   simulation.platform_fingerprint = fingerprint(platform);
   simulation.job = complete_job(simulation.job, simulation.platform);
   simulation.schedule = make_schedule(*document.find("schedule"), job_size(simulation));
-  const Graph& graph = simulation.schedule.graph;
-  simulation.placement = place_ranks(simulation.platform, simulation.job,
-                                     {graph.ranks.extents(), graph.close_axes, simulation.schedule.stays_linear});
+  simulation.placement = place_ranks(simulation.platform, simulation.job, rank_grid_of(simulation.schedule));
   check_node_memory(simulation);
-  check_rates(graph, simulation.platform);
+  check_rates(simulation.schedule.graph, simulation.platform);
   return simulation;
 } catch (const InputError& error) {
   refuse("{}: {}", scenario.origin, error.what());

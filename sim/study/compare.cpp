@@ -8,7 +8,7 @@ namespace overlapsim {
 namespace {
 
 bool is_result(const Scenario& loaded) {
-  return loaded.document.contains("time_s") || loaded.document.contains("format");
+  return loaded.document.contains("time_s") || loaded.document.contains("version");
 }
 
 Json checked_result(const Scenario& saved) try {

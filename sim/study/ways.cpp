@@ -53,9 +53,9 @@ Ways placements(const Simulation& simulation) {
   std::string axes;
   for (int axis = 0; axis < std::ssize(block); ++axis) axes += axis_letter(axis, std::ssize(block));
   std::vector<std::string> mappings{"auto", "linear"};
-  if (simulation.job.ranks_per_node > 1) mappings.push_back(axes + "T");
+  if (simulation.job.ranks_per_node > 1) mappings.push_back(spelt_order(axes + "T", std::ssize(block)));
   if (block.size() > 1) {
-    mappings.push_back("T" + std::string(axes.rbegin(), axes.rend()));
+    mappings.push_back(spelt_order("T" + std::string(axes.rbegin(), axes.rend()), std::ssize(block)));
     mappings.emplace_back(R"({"permute":["zorder"]})");
     mappings.emplace_back(R"({"permute":["tilt"]})");
     for (const int side : {2, 4, 8})
