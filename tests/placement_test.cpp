@@ -115,14 +115,14 @@ TEST(Mappings, OfGkvAreThePapersBoxes) {
 TEST(RankMaps, AreRefusedWithTheirLine) {
   const Allocation allocation{Grid({2, 2}), std::vector<bool>(4), 4, 4, 1};
   const auto fault = [&](const char* text, MapFormat format) {
-    return refusal([&] { parse_rank_map(text, format, allocation, {}, "m"); });
+    return refusal([&] { RankMap(text, format, {4}, "m").place(allocation, {}); });
   };
   EXPECT_THAT(fault("(0,0)\n(1,0)\n(0,0)\n(1,1)\n", MapFormat::fujitsu), HasSubstr("line 3"));
   EXPECT_THAT(fault("(0,0)\n(1,0)\n(0,1)\n", MapFormat::fujitsu), AllOf(HasSubstr("line"), HasSubstr("rank 3")));
   EXPECT_THAT(fault("0 0 0\n5 0 0\n", MapFormat::blue_gene), HasSubstr("line 2"));
   EXPECT_THAT(fault("0,1\n1,3\n", MapFormat::cray), HasSubstr("line 2"));
   EXPECT_THAT(fault("a\nb\nb\nc\n", MapFormat::slurm), HasSubstr("line 3"));
-  EXPECT_EQ(parse_rank_map("# order\r\n3,2\r\n\r\n0-1\r\n", MapFormat::cray, allocation, {}, "m"),
+  EXPECT_EQ(RankMap("# order\r\n3,2\r\n\r\n0-1\r\n", MapFormat::cray, {4}, "m").place(allocation, {}),
             std::vector({2, 3, 1, 0}));
 }
 

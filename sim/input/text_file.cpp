@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/names.hpp"
 
 namespace overlapsim {
 
@@ -54,6 +55,17 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
+std::vector<Line> content_lines(std::string_view text) {
+  std::vector<Line> lines;
+  int number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    const std::string_view content = trimmed(line.substr(0, line.find('#')));
+    ++number;
+    if (!content.empty()) lines.push_back({number, content});
+  }
+  return lines;
+}
+
 std::vector<std::string_view> split_words(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> words;
   for (std::size_t start = text.find_first_not_of(separators); start != text.npos;) {
@@ -62,6 +74,28 @@ std::vector<std::string_view> split_words(std::string_view text, std::string_vie
     start = text.find_first_not_of(separators, end);
   }
   return words;
+}
+
+std::vector<std::string_view> split_at_commas(std::string_view text) {
+  std::vector<std::string_view> items;
+  int depth = 0;
+  bool is_quoted = false;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_quoted && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted) {
+      depth += std::string_view("[{(").find(text[at]) != text.npos ? 1 : 0;
+      depth -= std::string_view("]})").find(text[at]) != text.npos ? 1 : 0;
+      if (text[at] != ',' || depth > 0) continue;
+      items.push_back(trimmed(text.substr(start, at - start)));
+      start = at + 1;
+    }
+  }
+  items.push_back(trimmed(text.substr(std::min(start, text.size()))));
+  return items;
 }
 
 }  // namespace overlapsim

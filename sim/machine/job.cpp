@@ -58,7 +58,7 @@ void declare_mapping(Form& form, Mapping& mapping) {
   form.custom("file", FieldType::text("path"), "file: a rank map",
               [&mapping](const Value& value) { mapping.file = value.text(); });
   form.choice("format", mapping.format, map_format_names, "file: its format").otherwise("");
-  form.custom("hosts", FieldType::text("path"), "file, slurm: the job's host names in the machine's order, one a line",
+  form.custom("hosts", FieldType::text("path"), "file, slurm: a host file with the job's hosts in the machine's order",
               [&mapping](const Value& value) { mapping.hosts = value.text(); })
       .otherwise("the map's names, sorted");
 }
@@ -80,7 +80,7 @@ void check_needed_keys(const Value& object, const Mapping& mapping) {
   if (mapping.kind == MappingKind::tile && mapping.box.empty()) object.fail(R"(add "box", as in [4, 4, 4])");
   if (mapping.kind == MappingKind::order && mapping.order.empty()) object.fail(R"(add "order", as in "XYZT")");
   if (mapping.kind == MappingKind::file && (mapping.file.empty() || !object.is_object() || !object.find("format"))) {
-    object.fail(R"(add "file", and its "format": fujitsu, blue-gene, slurm or cray)");
+    object.fail(R"(add "file", and its "format": fujitsu, blue-gene, cray, or slurm for any host file)");
   }
 }
 
@@ -137,7 +137,8 @@ const Names<MappingKind> mapping_names{{"auto", MappingKind::automatic}, {"linea
 const Names<MapFormat> map_format_names{{"fujitsu", MapFormat::fujitsu},
                                         {"blue-gene", MapFormat::blue_gene},
                                         {"slurm", MapFormat::slurm},
-                                        {"cray", MapFormat::cray}};
+                                        {"cray", MapFormat::cray},
+                                        {"hostfile", MapFormat::slurm}};
 
 const Names<Permutation::Kind> permutation_names{
     {"tilt", Permutation::Kind::tilt}, {"zigzag", Permutation::Kind::zigzag}, {"zorder", Permutation::Kind::zorder}};

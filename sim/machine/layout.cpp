@@ -113,7 +113,7 @@ class TorusLayout {
     const int box_nodes = static_cast<int>(volume(box));
     const double run = volume(box) * job_.ranks_per_node;
     const auto grid = run <= volume(ranks_.split) ? grid_of_runs(ranks_.split, static_cast<int>(run)) : std::nullopt;
-    if (grid && block_nodes_ == job_.nodes && ranks_.split.size() > 1) {
+    if (grid && volume(*grid) * box_nodes == block_nodes_ && ranks_.split.size() > 1) {
       // Boxes in a line or a sheet would make a long block, with a narrow middle for what crosses them.
       const auto split_axes = std::count_if(grid->begin(), grid->end(), [](int extent) { return extent > 1; });
       if (box_nodes == 1 || split_axes == std::ssize(room)) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "base/draw.hpp"
+#include "input/text_file.hpp"
 #include "machine/rank_map.hpp"
 
 namespace overlapsim {
@@ -29,8 +31,9 @@ std::vector<bool> find_holes(const Holes& holes, const Grid& block) {
   return is_hole;
 }
 
-int count_nodes(const Platform& platform, const Job& job, int ranks) {
-  const int needed = ceil_div(ranks, job.ranks_per_node);
+int count_nodes(const Platform& platform, const Job& job, int ranks, const std::optional<RankMap>& map) {
+  const bool follows_map = map && (job.nodes == 0 || job.nodes == map->nodes());
+  const int needed = follows_map ? map->nodes() : ceil_div(ranks, job.ranks_per_node);
   if (job.nodes != 0 && job.nodes != needed) {
     refuse(
         "job.nodes is {}, but the schedule's {} ranks fill {} nodes at {} a node: change job.nodes or "
@@ -66,7 +69,12 @@ Job complete_job(Job job, const Platform& platform) {
 
 Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) {
   const int rank_count = static_cast<int>(volume(ranks.split));
-  job.nodes = count_nodes(platform, job, rank_count);
+  std::optional<RankMap> map;
+  if (const Mapping& asked = job.mapping; asked.kind == MappingKind::file) {
+    map.emplace(read_text_file(asked.file), asked.format, RankCounts{rank_count, job.ranks_per_node, job.nodes},
+                asked.file.string());
+  }
+  job.nodes = count_nodes(platform, job, rank_count, map);
   const Layout layout = choose_layout(platform.network, job, ranks);
   const Grid block(layout.block);
 
@@ -79,8 +87,8 @@ Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) 
     refuse("job.holes: they leave {} nodes of the block {}, but the job needs {}: enlarge job.shape, or have fewer",
            free, shape_text(layout.block), job.nodes);
   }
-  placement.node_of = layout.mapping.kind == MappingKind::file ? read_rank_map(layout.mapping, placement.allocation)
-                                                               : map_ranks(layout.mapping, placement.allocation);
+  const auto hosts = job.mapping.hosts.empty() ? std::vector<std::string>() : read_hosts(job.mapping.hosts);
+  placement.node_of = map ? map->place(placement.allocation, hosts) : map_ranks(layout.mapping, placement.allocation);
   const Grid& fabric = placement.topology->nodes();
   if (fabric.extents() != block.extents()) {
     for (int& node : placement.node_of) node = fabric.point(block.coordinates(node));

@@ -3,18 +3,32 @@
 #include <string>
 #include <vector>
 
+#include "machine/host_ranks.hpp"
 #include "machine/placement.hpp"
 
 namespace overlapsim {
 
-/// The block's node for each rank, from the mapping's file. A fault is refused with its line number.
-std::vector<int> read_rank_map(const Mapping& mapping, const Allocation& allocation);
+/// A file that says where each rank runs. A fault in it is refused with its line number.
+class RankMap {
+ public:
+  /// `origin` names the text in messages.
+  RankMap(std::string text, MapFormat format, const RankCounts& job, std::string origin);
 
-/// The same from text; `origin` names it in messages. `hosts` is for Slurm, and may be empty.
-std::vector<int> parse_rank_map(std::string_view text, MapFormat format, const Allocation& allocation,
-                                const std::vector<std::string>& hosts, const std::string& origin);
+  /// How many it uses: more than the ranks need, if some are not full.
+  int nodes() const { return nodes_; }
 
-/// One name a line, as `scontrol show hostnames` prints them.
+  /// The block's node for each rank. `hosts` is for host files, and may be empty.
+  std::vector<int> place(const Allocation& allocation, const std::vector<std::string>& hosts) const;
+
+ private:
+  std::string text_;
+  MapFormat format_;
+  std::string origin_;
+  std::vector<HostEntry> hosts_by_rank_;
+  int nodes_ = 0;
+};
+
+/// The hosts of a host file, each once, in the file's order.
 std::vector<std::string> read_hosts(const std::filesystem::path& file);
 
 /// Without `hosts`, a Slurm map names its hosts node0, node1 and so on.

@@ -9,34 +9,7 @@
 namespace overlapsim {
 namespace {
 
-struct Line {
-  int number;
-  std::string_view text;
-};
-
-/// Without empty lines and # comments.
-std::vector<Line> content_lines(std::string_view text) {
-  std::vector<Line> lines;
-  int number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    const std::string_view content = trimmed(line.substr(0, line.find('#')));
-    ++number;
-    if (!content.empty()) lines.push_back({number, content});
-  }
-  return lines;
-}
-
-/// Puts node9 before node10.
-std::string natural_key(std::string_view name) {
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    if (digits > 0) key.append(20 - std::min<std::size_t>(digits, 20), '0');
-    key += name.substr(at, std::max<std::size_t>(digits, 1));
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return lower_case(key);
-}
+constexpr std::string_view coordinate_separators = "(),; \t";
 
 class MapReader {
  public:
@@ -81,20 +54,22 @@ class MapReader {
     }
   }
 
-  std::vector<int> slurm(const std::vector<std::string>& hosts) {
+  /// Hosts take the allocation's nodes in the order of `hosts`, or else of their names.
+  std::vector<int> slurm(const std::vector<HostEntry>& by_rank, const std::vector<std::string>& hosts) {
     std::map<std::string, std::size_t> positions;
-    for (const std::string& host : hosts) positions.emplace(natural_key(host), positions.size());
+    for (const std::string& host : hosts) positions.emplace(host_key(host), positions.size());
     if (hosts.empty()) {
-      for (const Line& line : lines_) positions.emplace(natural_key(line.text), 0);
+      for (const HostEntry& entry : by_rank) positions.emplace(host_key(entry.name), 0);
       std::size_t next = 0;
       for (auto& entry : positions) entry.second = next++;
     }
     const std::vector<int> nodes = allocation_.free_nodes();
-    for (const Line& line : lines_) {
-      if (line.text.find_first_of(" \t,*[") != line.text.npos) fail(line, "write one host name a line, for one rank");
-      const auto found = positions.find(natural_key(line.text));
-      if (found == positions.end()) fail(line, fmt::format("{} is not in the list of hosts", printable(line.text)));
-      if (found->second >= nodes.size()) fail(line, fmt::format("the map names more hosts than {}", nodes.size()));
+    for (const HostEntry& entry : by_rank) {
+      const Line line{entry.line, entry.name};
+      const auto found = positions.find(host_key(entry.name));
+      if (found == positions.end()) fail(line, fmt::format("{} is not in the list of hosts", printable(entry.name)));
+      if (found->second >= nodes.size())
+        fail(line, fmt::format("the map names more hosts than the job's {} nodes", nodes.size()));
       append(line, nodes[found->second]);
     }
     return finish();
@@ -133,7 +108,7 @@ class MapReader {
     fail(lines_.back(), fmt::format("the map ends without rank {}: the job has {} ranks", rank, allocation_.ranks));
   }
 
-  Shape numbers(const Line& line, std::string_view text, std::string_view separators = "(),; \t") const {
+  Shape numbers(const Line& line, std::string_view text, std::string_view separators = coordinate_separators) const {
     Shape values;
     for (const std::string_view word : split_words(text, separators)) {
       const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), values.emplace_back());
@@ -153,7 +128,7 @@ class MapReader {
       fail(line, fmt::format("node {} is overfull: job.ranks_per_node is {}", name(), allocation_.ranks_per_node));
     }
     if (filled_[node] == 1 && ++used_nodes_ > allocation_.nodes) {
-      fail(line, fmt::format("the map uses more than the job's {} nodes: lower job.ranks_per_node", allocation_.nodes));
+      fail(line, fmt::format("the map uses more than the job's {} nodes: change job.nodes", allocation_.nodes));
     }
     node_of_.push_back(node);
   }
@@ -174,37 +149,48 @@ class MapReader {
 }  // namespace
 
 std::vector<std::string> read_hosts(const std::filesystem::path& file) {
-  const std::string text = read_text_file(file);
   std::vector<std::string> hosts;
   std::set<std::string> seen;
-  for (const Line& line : content_lines(text)) {
-    if (line.text.find_first_of(" \t,*[") != line.text.npos || !seen.insert(natural_key(line.text)).second) {
-      refuse("{}, line {}: write each host once, on a line of its own", file.string(), line.number);
-    }
-    hosts.emplace_back(line.text);
+  for (const HostEntry& entry : parse_host_file(read_text_file(file), file.string())) {
+    if (seen.insert(host_key(entry.name)).second) hosts.push_back(entry.name);
   }
-  if (hosts.empty()) refuse("{}: the list of hosts is empty", file.string());
   return hosts;
 }
 
-std::vector<int> parse_rank_map(std::string_view text, MapFormat format, const Allocation& allocation,
-                                const std::vector<std::string>& hosts, const std::string& origin) {
-  MapReader reader(text, allocation, origin);
-  switch (format) {
+RankMap::RankMap(std::string text, MapFormat format, const RankCounts& job, std::string origin)
+    : text_(std::move(text)), format_(format), origin_(std::move(origin)) {
+  std::set<std::string> nodes;
+  if (format == MapFormat::slurm) {
+    const std::vector<HostEntry> entries = parse_host_file(text_, origin_);
+    for (const int entry : deal_ranks(entries, job, origin_)) {
+      if (hosts_by_rank_.empty() || hosts_by_rank_.back().name != entries[entry].name)
+        nodes.insert(host_key(entries[entry].name));
+      hosts_by_rank_.push_back(entries[entry]);
+    }
+  } else if (format != MapFormat::cray) {
+    for (const Line& line : content_lines(text_)) {
+      std::vector<std::string> words;
+      for (const std::string_view word : split_words(line.text, coordinate_separators))
+        words.emplace_back(word.substr(std::min(word.find_first_not_of('0'), word.size())));
+      if (format == MapFormat::blue_gene && !words.empty()) words.pop_back();
+      nodes.insert(joined(words));
+    }
+  }
+  nodes_ = std::clamp<int>(std::ssize(nodes), ceil_div(job.ranks, job.ranks_per_node), job.ranks);
+}
+
+std::vector<int> RankMap::place(const Allocation& allocation, const std::vector<std::string>& hosts) const {
+  MapReader reader(text_, allocation, origin_);
+  switch (format_) {
     case MapFormat::fujitsu:
       return reader.coordinates(false);
     case MapFormat::blue_gene:
       return reader.blue_gene();
     case MapFormat::slurm:
-      return reader.slurm(hosts);
+      return reader.slurm(hosts_by_rank_, hosts);
     default:
       return reader.cray();
   }
-}
-
-std::vector<int> read_rank_map(const Mapping& mapping, const Allocation& allocation) {
-  const auto hosts = mapping.hosts.empty() ? std::vector<std::string>() : read_hosts(mapping.hosts);
-  return parse_rank_map(read_text_file(mapping.file), mapping.format, allocation, hosts, mapping.file.string());
 }
 
 }  // namespace overlapsim

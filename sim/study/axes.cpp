@@ -5,31 +5,10 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "input/text_file.hpp"
 
 namespace overlapsim {
 namespace {
-
-std::vector<std::string_view> split_at_commas(std::string_view text) {
-  std::vector<std::string_view> items;
-  int depth = 0;
-  bool is_quoted = false;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (is_quoted && text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '"') {
-      is_quoted = !is_quoted;
-    } else if (!is_quoted) {
-      depth += std::string_view("[{(").find(text[at]) != text.npos ? 1 : 0;
-      depth -= std::string_view("]})").find(text[at]) != text.npos ? 1 : 0;
-      if (text[at] != ',' || depth > 0) continue;
-      items.push_back(trimmed(text.substr(start, at - start)));
-      start = at + 1;
-    }
-  }
-  items.push_back(trimmed(text.substr(std::min(start, text.size()))));
-  return items;
-}
 
 /// Takes `sign` and a whole number off the front.
 bool take(std::string_view& text, std::string_view sign, int& number) {

@@ -43,7 +43,7 @@ void feed_goal(std::string_view text) {
 void feed_rank_map(std::string_view text) {
   const Allocation allocation{Grid({3, 2, 1}), {false, false, true, false, false, false}, 4, 7, 2};
   const auto format = static_cast<MapFormat>(static_cast<unsigned char>(text.front()) % 4);
-  const std::vector<int> nodes = parse_rank_map(text.substr(1), format, allocation, {}, "text");
+  const std::vector<int> nodes = RankMap(std::string(text.substr(1)), format, {7, 2}, "text").place(allocation, {});
   insist(nodes.size() == 7, "a map places every rank");
   for (const int node : nodes)
     insist(!allocation.is_hole.at(node) && std::count(nodes.begin(), nodes.end(), node) <= 2, "no node is overfull");
