@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "report/graph_writers.hpp"
 #include "scenario/simulation.hpp"
 #include "support.hpp"
@@ -39,6 +41,66 @@ TEST(Goal, WildcardsTakeTheFirstMessageThatFits) {
   EXPECT_THAT(result["time_s"], close_to(50e-6 + latency + 8e-9 + 9e-6));
 }
 
+TEST(Goal, TagsHave64Bits) {
+  // The two tags are one and the same double. The later message must go to the first receive.
+  const std::string sender = R"(num_ranks 2
+      rank 0 { a: send 8b to 1 tag 9007199254740992
+               w: calc 50000
+               b: send 8b to 1 tag 9007199254740993
+               b requires w }
+      rank 1 { s: recv 8b from 4294967295 tag 18446744073709551615
+               c: calc 9000
+               s requires r
+               c requires r
+               r: recv 8b from 0 tag )";
+  const Settings eager{"platform.mpi.eager_limit=1 kB"};
+  EXPECT_THAT(run_goal(sender + "9007199254740993 }", eager)["time_s"], close_to(50e-6 + latency + 8e-9 + 9e-6));
+  EXPECT_THAT(run_goal(sender + "9007199254740992 }", eager)["time_s"], close_to(50e-6 + latency + 8e-9));
+  EXPECT_THAT(refusal([&] { run_goal(sender + "18446744073709551616 }"); }), HasSubstr("2^64"));
+}
+
+/// A binomial broadcast whose sends each require the receive alone, and go to the largest subtree first.
+std::string broadcast(bool has_own_nics, bool is_mirrored) {
+  const auto rank_at = [&](int place) { return is_mirrored ? 15 - place : place; };
+  std::string text = "num_ranks 16\n";
+  for (int place = 0; place < 16; ++place) {
+    const int top_bit = static_cast<int>(std::bit_floor(static_cast<unsigned>(place)));
+    text += fmt::format("rank {} {{\n", rank_at(place));
+    text += place == 0 ? "r: calc 0\n" : fmt::format("r: recv 1000000b from {}\n", rank_at(place - top_bit));
+    for (int bit = std::max(1, 2 * top_bit); place + bit < 16; bit *= 2) {
+      text += fmt::format("s{0}: send 1000000b to {1} nic {2}\ns{0} requires r\n", bit, rank_at(place + bit),
+                          has_own_nics ? bit : 0);
+    }
+    text += "}\n";
+  }
+  return text;
+}
+
+TEST(Goal, SendsOnOneNicLeaveInTurn) {
+  for (const char* protocol : {"platform.mpi.eager_limit=null", "platform.mpi.eager_limit=2 MB"}) {
+    for (const bool is_mirrored : {false, true}) {
+      // LogGP: the deepest leaf is four messages away, each the first of its sender.
+      EXPECT_THAT(run_goal(broadcast(false, is_mirrored), {protocol})["time_s"], close_to(4 * (latency + megabyte)));
+      EXPECT_THAT(run_goal(broadcast(true, is_mirrored), {protocol})["time_s"],
+                  close_to(4 * latency + (4 + 3 + 2 + 1) * megabyte));
+    }
+  }
+}
+
+TEST(Goal, ANicOverlapsLatenciesAndPassesOverALateReceiver) {
+  const std::string text = R"(num_ranks 4
+      rank 0 { a: send 1000000b to 1
+               b: send 1000000b to 2
+               c: send 1000000b to 3 }
+      rank 2 { recv 1000000b from 0 }
+      rank 3 { recv 1000000b from 0 }
+      rank 1 { r: recv 1000000b from 0
+               r requires w
+               w: calc )";
+  EXPECT_THAT(run_goal(text + "0 }")["time_s"], close_to(latency + 3 * megabyte));
+  EXPECT_THAT(run_goal(text + "5000000 }")["time_s"], close_to(5e-3 + latency + megabyte));
+}
+
 TEST(Goal, LineOrderCommentsAndLineEndsMeanNothing) {
   std::vector<std::string> lines{"a: calc 7000", "b: calc 1000 // short", "s: /* then */ send 8b to 1", "s requires b"};
   std::sort(lines.begin(), lines.end());
@@ -67,7 +129,7 @@ TEST(Goal, FaultsNameTheFileAndTheLine) {
 std::string exported(const Scenario& scenario) { return graph_goal(prepare(scenario).setup()); }
 
 TEST(Goal, APointToPointProgramSurvivesTheTrip) {
-  for (unsigned seed = 0; seed < 25; ++seed) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
     Dice dice(seed);
     std::vector<std::string> tasks;
     for (int index = 0; index < 6; ++index) {
@@ -83,11 +145,22 @@ TEST(Goal, APointToPointProgramSurvivesTheTrip) {
           from));
       if (!blocks) tasks.push_back(fmt::format(R"({{"op": "wait", "for": "x{}"}})", index));
     }
-    const Settings machine{"job.threads=1", "platform.mpi.progress=async", "platform.mpi.eager_limit=1 kB",
+    const Settings machine{"job.threads=1", "platform.mpi.progress=async",
+                           seed < 25 ? "platform.mpi.eager_limit=1 kB" : "platform.mpi.eager_limit=1 MB",
                            fmt::format("platform.mpi.overhead={} us", seed % 3)};
     const Scenario scenario = graph("6", joined(tasks), overlaid(machine, {"schedule.steps=3"}));
     EXPECT_THAT(run_goal(exported(scenario), machine)["time_s"], close_to(time_of(scenario), 1e-6)) << seed;
   }
+}
+
+TEST(Goal, ExportGivesNicsOnlyToSendsThatRunTogether) {
+  const Settings steps{"job.threads=1", "schedule.steps=5"};
+  EXPECT_THAT(exported(graph("4", R"({"repeat": 3, "tasks": [{"op": "exchange", "bytes": "1 MB"}]})", steps)),
+              ::testing::Not(HasSubstr("nic")));
+  const std::string pairs =
+      R"({"repeat": 3, "tasks": [{"id": "a", "op": "exchange", "bytes": "1 MB", "blocking": false},
+      {"id": "b", "op": "exchange", "shift": -1, "bytes": "1 MB", "blocking": false}, {"op": "wait", "for": ["a", "b"]}]})";
+  EXPECT_THAT(exported(graph("4", pairs, steps)), AllOf(HasSubstr("nic 1"), ::testing::Not(HasSubstr("nic 2"))));
 }
 
 TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {

@@ -33,11 +33,16 @@ struct Dependency {
 /// Lines may come in any order, so ties are settled by what they say: sends, receives, then calculations, by label.
 auto sort_key(const Operation& operation) {
   const Task& task = operation.task;
-  std::tuple<int, int, double> figures;
-  if (const auto* send = task.if_is<Send>()) figures = {send->to, send->tag, send->bytes};
-  if (const auto* receive = task.if_is<Receive>()) figures = {receive->from, receive->tag, receive->bytes};
-  if (const auto* calc = task.if_is<Compute>()) figures = {0, 0, calc->cost.work};
+  std::tuple<int, Tag, double, int> figures;
+  if (const auto* send = task.if_is<Send>()) figures = {send->to, send->tag, send->bytes, send->nic};
+  if (const auto* receive = task.if_is<Receive>()) figures = {receive->from, receive->tag, receive->bytes, 0};
+  if (const auto* calc = task.if_is<Compute>()) figures = {0, 0, calc->cost.work, 0};
   return std::tuple(task.stage, operation.label.size(), std::string_view(operation.label), figures, task.thread);
+}
+
+/// -1, also as a writer prints it from an unsigned number of 32 or 64 bits.
+bool is_any_source(std::string_view word) {
+  return word == "-1" || word == "4294967295" || word == "18446744073709551615";
 }
 
 class GoalReader {
@@ -70,8 +75,19 @@ class GoalReader {
     return value;
   }
 
-  int rank_in(std::string_view word, int least) const {
-    return static_cast<int>(number(word, least, graph_.ranks.size() - 1, "a rank"));
+  int rank_in(std::string_view word) const {
+    return static_cast<int>(number(word, 0, graph_.ranks.size() - 1, "a rank"));
+  }
+
+  Tag tag_in(std::string_view word, Stage stage) const {
+    Tag tag = any_tag;
+    const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), tag);
+    if (word != "-1" && (fault != std::errc() || end != word.data() + word.size())) {
+      lexer_.fail(fmt::format(R"("{}" is not a tag within the limits of 0 and 2^64 - 1)", printable(word)));
+    }
+    if (tag == any_tag && stage == sends)
+      lexer_.fail(fmt::format("a send needs a tag of its own, and {} means any", word));
+    return tag;
   }
 
   void read_outside(Words words) {
@@ -82,7 +98,7 @@ class GoalReader {
       graph_.programs.resize(1);  // For ranks that have no block.
       graph_.program_of.assign(graph_.ranks.size(), 0);
     } else if (words.size() == 2 && same_name(words[0], "rank") && !graph_.programs.empty() && rank_ == none) {
-      rank_ = rank_in(words[1], 0);
+      rank_ = rank_in(words[1]);
       if (graph_.program_of[rank_] != 0) lexer_.fail(fmt::format("rank {} has a block already: join the two", rank_));
     } else {
       lexer_.fail(fmt::format(R"(expected "{}", not "{}")", graph_.programs.empty() ? "num_ranks N" : "rank N {",
@@ -106,19 +122,20 @@ class GoalReader {
   }
 
   struct Options {
-    int tag = 0;
+    Tag tag = 0;
     int cpu = 0;
+    int nic = 0;
   };
 
   Options read_options(Words words, Stage stage) const {
     Options options;
     for (; !words.empty(); words = words.subspan(2)) {
       if (words.size() > 1 && same_name(words[0], "tag") && stage != calculations) {
-        options.tag = static_cast<int>(number(words[1], stage == sends ? 0 : none, 2'000'000'000, "a tag"));
+        options.tag = tag_in(words[1], stage);
       } else if (words.size() > 1 && same_name(words[0], "cpu")) {
         options.cpu = static_cast<int>(number(words[1], 0, 255, "a cpu"));
       } else if (words.size() > 1 && same_name(words[0], "nic")) {
-        number(words[1], 0, 255, "a nic");
+        options.nic = static_cast<int>(number(words[1], 0, limits::goal_nics - 1, "a nic"));
       } else {
         lexer_.fail(fmt::format(R"(expected tag, cpu or nic and its number, not "{}")", printable(words[0])));
       }
@@ -139,10 +156,13 @@ class GoalReader {
     std::string_view size = words[1];
     if (size.ends_with('b') || size.ends_with('B')) size.remove_suffix(1);
     const double bytes = number(size, 0, 1e18, "a size such as 8b");
-    const int peer = rank_in(words[3], is_send ? 0 : none);
+    const int peer = !is_send && is_any_source(words[3]) ? none : rank_in(words[3]);
     const Options options = read_options(words.subspan(4), is_send ? sends : receives);
     if (is_send)
-      return {.action = Send{bytes, peer, options.tag}, .mode = Mode::detached, .stage = sends, .thread = options.cpu};
+      return {.action = Send{.bytes = bytes, .to = peer, .tag = options.tag, .nic = options.nic},
+              .mode = Mode::detached,
+              .stage = sends,
+              .thread = options.cpu};
     return {.action = Receive{bytes, peer, options.tag}, .mode = Mode::detached, .stage = receives, .thread = none};
   }
 

@@ -82,7 +82,7 @@ void TaskForm::declare_blocking(Form& form) {
   form.flag("blocking", is_blocking_, "false only posts it, and a wait must follow");
 }
 
-void TaskForm::declare_peer(Form& form, const char* key, int& peer, int& tag) {
+void TaskForm::declare_peer(Form& form, const char* key, int& peer, Tag& tag) {
   form.custom(key, {"rank"}, "The other side",
               [this, &peer](const Value& value) {
                 peer = scope_.count(value, 0, limits::ranks);
@@ -90,7 +90,10 @@ void TaskForm::declare_peer(Form& form, const char* key, int& peer, int& tag) {
                   value.fail("there is no rank {}: ranks go from 0 to {}", peer, ranks_.size() - 1);
               })
       .required();
-  count(form, "tag", tag, 0, 1'000'000'000, "Messages match in order, by rank and tag");
+  constexpr int largest_tag = 1'000'000'000;
+  form.custom("tag", FieldType::whole_number(0, largest_tag), "Messages match in order, by rank and tag",
+              [this, &tag](const Value& value) { tag = scope_.count(value, 0, largest_tag); })
+      .otherwise("0");
 }
 
 void TaskForm::declare(Form& form, Send& send) {

@@ -28,7 +28,7 @@ class TaskForm {
   void declare_task(Form& form);
   Field& declare_bytes(Form& form, double& bytes);
   void declare_blocking(Form& form);
-  void declare_peer(Form& form, const char* key, int& peer, int& tag);
+  void declare_peer(Form& form, const char* key, int& peer, Tag& tag);
   void declare(Form& form, Compute& loop);
   void declare(Form& form, Send& send);
   void declare(Form& form, Receive& receive);

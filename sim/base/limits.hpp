@@ -13,6 +13,7 @@ inline constexpr int listed_operations = 20'000'000;  ///< Of a schedule that is
 inline constexpr double routed_messages = 2e10;       ///< In the rounds of one step's collectives, after folding.
 inline constexpr int dependencies = 20'000'000;
 inline constexpr double rank_conditions = 1e9;  ///< Ranks times the distinct conditions in `only`.
+inline constexpr int goal_nics = 256;           ///< LogGOPSim holds their numbers in a byte.
 inline constexpr int nesting = 32;
 inline constexpr int keys_in_object = 1000;
 inline constexpr int file_bytes = 256 << 20;

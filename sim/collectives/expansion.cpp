@@ -29,7 +29,7 @@ class Expander {
     for (int index = 0; index < own_tasks; ++index) {
       if (!is_expanded(program[index])) continue;
       const AxisSet axes = split_axes(graph_.ranks, program[index].as<Collective>().axes);
-      const int tag = first_tag_ + tags_.try_emplace({axes, listed[axes]++}, tags_.size()).first->second;
+      const Tag tag = first_tag_ + tags_.try_emplace({axes, listed[axes]++}, tags_.size()).first->second;
       const std::vector<int> last_round = add_rounds(program, index, rank, tag);
       Task& task = program[index];
       if (task.mode == Mode::blocking) {
@@ -57,7 +57,7 @@ class Expander {
 
  private:
   /// Returns the tasks of the rank's last round.
-  std::vector<int> add_rounds(Program& program, int index, int rank, int tag) const {
+  std::vector<int> add_rounds(Program& program, int index, int rank, Tag tag) const {
     const Task task = program[index];
     const auto& collective = task.as<Collective>();
     const Groups groups(graph_.ranks, collective.axes);
@@ -100,7 +100,7 @@ class Expander {
   const Graph& graph_;
   const Platform& platform_;
   const Placement& placement_;
-  int first_tag_;
+  Tag first_tag_;
   std::map<std::pair<AxisSet, int>, int> tags_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <variant>
@@ -34,17 +35,22 @@ struct Compute {
   double useful_flops() const { return counted_flops.value_or(cost.flops); }
 };
 
+/// Tracers pack more than an MPI tag into GOAL's, so it has 64 bits.
+using Tag = std::uint64_t;
+inline constexpr Tag any_tag = ~Tag{0};
+
 struct Send {
   double bytes = 0;
   int to = 0;
-  int tag = 0;
+  Tag tag = 0;
   double lead_time = 0;  ///< Before it is posted, beside the overhead.
+  int nic = none;        ///< A rank's sends on one NIC move one at a time. With `none`, it waits for no other.
 };
 
 struct Receive {
   double bytes = 0;  ///< The most that it has room for.
   int from = 0;      ///< `none` is any rank.
-  int tag = 0;       ///< `none` is any tag.
+  Tag tag = 0;
 };
 
 /// Sends to the rank `shift` places along `axis`, and receives from the one as far the other way.

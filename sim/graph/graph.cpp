@@ -87,11 +87,12 @@ bool has_measured_times(const Graph& graph) {
   return found;
 }
 
-int first_free_tag(const Graph& graph) {
-  int highest = 0;
+Tag first_free_tag(const Graph& graph) {
+  Tag highest = 0;
   for_each_action<Send>(graph, [&](const Send& send, const Task&) { highest = std::max(highest, send.tag); });
-  for_each_action<Receive>(graph,
-                           [&](const Receive& receive, const Task&) { highest = std::max(highest, receive.tag); });
+  for_each_action<Receive>(graph, [&](const Receive& receive, const Task&) {
+    highest = std::max(highest, receive.tag == any_tag ? 0 : receive.tag);
+  });
   return highest + 1;
 }
 

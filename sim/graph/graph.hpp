@@ -57,7 +57,7 @@ bool has_requests(const Graph& graph);
 bool has_measured_times(const Graph& graph);
 
 /// A tag above all that the graph uses.
-int first_free_tag(const Graph& graph);
+Tag first_free_tag(const Graph& graph);
 
 /// How many ranks run each program.
 std::vector<int> ranks_by_program(const Graph& graph);

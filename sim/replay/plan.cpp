@@ -54,7 +54,7 @@ Plan::Plan(const Setup& setup) {
         entry.ordinal = collectives_on[entry.channel]++;
       }
       if (const auto* receive = task.if_is<Receive>()) {
-        summary.has_wildcards = summary.has_wildcards || receive->from == none || receive->tag == none;
+        summary.has_wildcards = summary.has_wildcards || receive->from == none || receive->tag == any_tag;
       }
       pinned_threads = std::max(pinned_threads, task.thread + 1);
       has_threadless = has_threadless || task.thread == none;

@@ -95,6 +95,7 @@ class Replay final : public Kernel::Listener {
       }
     }
     services_.progress.released().clear();
+    services_.messages.serve_nics();
     ranks_.book(stalling_);
     if (repeats_.is_at_boundary(agenda_.step_of())) skip_steps();
     if (events_ + context_.kernel.sharing().effort() >= next_review_) review();

@@ -4,6 +4,7 @@
 
 #include "base/limits.hpp"
 #include "collectives/expansion.hpp"
+#include "report/goal_nics.hpp"
 #include "report/graph_writers.hpp"
 
 namespace overlapsim {
@@ -32,8 +33,13 @@ void check_sayable(const Setup& setup) {
 class RankWriter {
  public:
   RankWriter(const Setup& setup, const Program& program, int rank, std::map<std::pair<int, int>, int>& exchange_tags,
-             int free_tag)
-      : setup_(setup), program_(program), rank_(rank), exchange_tags_(exchange_tags), free_tag_(free_tag) {}
+             Tag free_tag)
+      : setup_(setup),
+        program_(program),
+        rank_(rank),
+        exchange_tags_(exchange_tags),
+        free_tag_(free_tag),
+        nics_(program, setup.platform.mpi.eager_limit) {}
 
   std::string write() {
     for (int step = 0; step < setup_.graph.steps; ++step) write_step(step);
@@ -46,32 +52,37 @@ class RankWriter {
     return labels_;
   }
 
-  int add_message(bool is_send, double bytes, int peer, int tag, int thread = 0) {
-    return add(fmt::format("{} {:.0f}b {} {} tag {}{}", is_send ? "send" : "recv", std::ceil(std::min(bytes, 1e15)),
-                           is_send ? "to" : "from", peer, tag, cpu(thread)));
+  int add_send(double bytes, int to, Tag tag, int thread, int nic) {
+    return add(fmt::format("send {} to {} tag {}{}{}", whole_bytes(bytes), to, tag, cpu(thread),
+                           nic > 0 ? fmt::format(" nic {}", nic) : ""));
   }
 
+  int add_receive(double bytes, int from, Tag tag) {
+    return add(
+        fmt::format("recv {} from {} tag {}", whole_bytes(bytes), from, tag == any_tag ? "-1" : std::to_string(tag)));
+  }
+
+  static std::string whole_bytes(double bytes) { return fmt::format("{:.0f}b", std::ceil(std::min(bytes, 1e15))); }
   static std::string cpu(int thread) { return thread > 0 ? fmt::format(" cpu {}", thread) : ""; }
 
-  std::vector<int> add_operations(const Task& task, int step) {
+  std::vector<int> add_operations(const Task& task, int step, int nic) {
     const Graph& graph = setup_.graph;
     if (!task.rhythm.runs_in(step) || task.is<Wait>()) return {add("calc 0")};
     if (const auto* loop = task.if_is<Compute>()) {
       const double seconds = loop->cost.seconds_at(setup_.flop_rate());
       return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};
     }
-    if (const auto* send = task.if_is<Send>())
-      return {add_message(true, send->bytes, send->to, send->tag, task.thread)};
-    if (const auto* receive = task.if_is<Receive>())
-      return {add_message(false, receive->bytes, receive->from, receive->tag, task.thread)};
+    if (const auto* send = task.if_is<Send>()) return {add_send(send->bytes, send->to, send->tag, task.thread, nic)};
+    if (const auto* receive = task.if_is<Receive>()) return {add_receive(receive->bytes, receive->from, receive->tag)};
     const auto& exchange = task.as<Exchange>();
-    const int tag =
+    const Tag tag =
         free_tag_ + exchange_tags_.try_emplace({exchange.axis, exchange.shift}, exchange_tags_.size()).first->second;
     std::vector<int> labels;
-    for (const bool is_send : {false, true}) {
-      const int peer = is_send ? exchange.destination(graph.ranks, rank_) : exchange.source(graph.ranks, rank_);
-      if (peer != none && peer != rank_) labels.push_back(add_message(is_send, exchange.bytes, peer, tag));
-    }
+    const auto is_other = [&](int peer) { return peer != none && peer != rank_; };
+    if (const int from = exchange.source(graph.ranks, rank_); is_other(from))
+      labels.push_back(add_receive(exchange.bytes, from, tag));
+    if (const int to = exchange.destination(graph.ranks, rank_); is_other(to))
+      labels.push_back(add_send(exchange.bytes, to, tag, 0, nic));
     return labels.empty() ? std::vector{add("calc 0")} : labels;
   }
 
@@ -83,7 +94,8 @@ class RankWriter {
 
   void write_step(int step) {
     std::vector<std::vector<int>> labels;
-    for (const Task& task : program_) labels.push_back(add_operations(task, step));
+    const std::vector<int> nics = nics_.deal(step);
+    for (const Task& task : program_) labels.push_back(add_operations(task, step, nics[labels.size()]));
     // A wait is a calc that requires what it waits for. What follows its start cannot hang on that same calc.
     std::vector<std::vector<int>> starts = labels;
     for (std::size_t index = 0; index < program_.size(); ++index) {
@@ -119,7 +131,8 @@ class RankWriter {
   const Program& program_;
   int rank_;
   std::map<std::pair<int, int>, int>& exchange_tags_;
-  int free_tag_;
+  Tag free_tag_;
+  NicDealer nics_;
   int labels_ = 0;
   std::vector<int> last_step_;
   std::string operations_;
@@ -132,7 +145,7 @@ std::string graph_goal(const Setup& setup) {
   check_sayable(setup);
   const Graph graph = expand_collectives(setup.graph, setup.platform, setup.placement);
   double operations = 0;
-  const int free_tag = first_free_tag(graph);
+  const Tag free_tag = first_free_tag(graph);
   for (const Program& program : graph.programs) {
     for (const Task& task : program) {
       operations += (task.is<Exchange>() || task.is<Wait>() ? 2.0 : 1.0) * graph.steps;

@@ -10,9 +10,9 @@ namespace {
 constexpr std::size_t most_shown = 6;
 
 std::string operation_text(const Task& task) {
-  const auto message = [](const char* verb, int peer, int tag) {
+  const auto message = [](const char* verb, int peer, Tag tag) {
     return verb + (peer == none ? "any rank" : fmt::format("rank {}", peer)) +
-           (tag > 0 ? fmt::format(", tag {}", tag) : "");
+           (tag > 0 && tag != any_tag ? fmt::format(", tag {}", tag) : "");
   };
   if (const auto* send = task.if_is<Send>()) return message("send to ", send->to, send->tag);
   if (const auto* receive = task.if_is<Receive>()) return message("recv from ", receive->from, receive->tag);

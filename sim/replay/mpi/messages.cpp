@@ -21,7 +21,7 @@ Messages::Messages(Context& context, Network& network, Progress& progress)
 bool Messages::fits(const Call& send, const Call& receive) const {
   const auto* wanted = context_.task(receive).if_is<Receive>();
   return wanted == nullptr || ((wanted->from == none || wanted->from == context_.folding.rank(send.who)) &&
-                               (wanted->tag == none || wanted->tag == context_.action<Send>(send).tag));
+                               (wanted->tag == any_tag || wanted->tag == context_.action<Send>(send).tag));
 }
 
 int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
@@ -39,7 +39,7 @@ Messages::Address Messages::address_of(const Call& call, Representative receiver
   const auto box = static_cast<int>(receiver);
   if (entry.channel != none) return {box, none, entry.channel};
   const int program = context_.setup.graph.program_index(context_.folding.rank(receiver));
-  if (context_.plan.programs[program].has_wildcards) return {box, none, none};
+  if (context_.plan.programs[program].has_wildcards) return {box, none, any_tag};
   if (const auto* send = entry.task->if_is<Send>()) return {box, context_.folding.rank(call.who), send->tag};
   return {box, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
 }
@@ -77,6 +77,7 @@ void Messages::post_send(const Call& call, int destination) {
   const int id = meet(call, true, context_.folding.representative_of(destination));
   Message& message = messages_[id];
   message.send = call;
+  message.post_number = ++posts_;
   message.send_mark = progress_.on_post(call.who);
   message.to_node = context_.setup.node_of(destination);
   message.is_eager = is_to_self || task.sent_bytes() <= context_.setup.platform.mpi.eager_limit;
@@ -135,8 +136,27 @@ void Messages::leave(int id, int cause) {
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
   network_.add_message(message.footprint, context_.node(message.send.who), message.to_node);
   network_.count(message.footprint, task.sent_bytes(), task.stage);
-  context_.kernel.start_timer(network_.latency(message.footprint, task.sent_bytes()),
-                              token(task.sent_bytes() > 0 ? Signal::message_moves : Signal::message_arrives, id));
+  if (nic_of(message) == none) return set_off(id);
+  nics_.join(message.send.who, nic_of(message), message.post_number, id);
+}
+
+int Messages::nic_of(const Message& message) const {
+  const auto* send = context_.task(message.send).if_is<Send>();
+  return send == nullptr || context_.setup.has_free_network ? none : send->nic;
+}
+
+void Messages::serve_nics() {
+  nics_.serve([this](int id) { set_off(id); });
+}
+
+/// A message that waited for its NIC has spent that time on its latency, so only bytes follow one another.
+void Messages::set_off(int id) {
+  Message& message = messages_[id];
+  const double bytes = context_.task(message.send).sent_bytes();
+  const double latency = network_.latency(message.footprint, bytes);
+  const double spent = std::min(latency, context_.now() - message.left_at);
+  message.left_at = context_.now() - spent;
+  context_.kernel.start_timer(latency - spent, token(bytes > 0 ? Signal::message_moves : Signal::message_arrives, id));
 }
 
 void Messages::move(int id) {
@@ -155,6 +175,7 @@ Call Messages::arrive(int id) {
     context_.recorder.add_transfer(message.send.who, {&task, task.sent_bytes(), message.left_at, context_.now()});
   }
   const int event = context_.note_event(message.send);
+  if (nic_of(message) != none) nics_.release(message.send.who, nic_of(message));
   message.is_moving = false;
   message.has_arrived = true;
   if (!message.is_eager) context_.complete(message.send, event);

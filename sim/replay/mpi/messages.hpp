@@ -1,12 +1,13 @@
 #pragma once
 
-#include <array>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include <boost/container_hash/hash.hpp>
 
 #include "replay/hardware/network.hpp"
+#include "replay/mpi/nic_queues.hpp"
 #include "replay/mpi/progress.hpp"
 
 namespace overlapsim {
@@ -20,6 +21,8 @@ class Messages {
   void post_receive(const Call& call);
 
   void leave(int id, int cause);
+  /// At the end of an instant, sets off the messages whose NICs are free.
+  void serve_nics();
   void move(int id);
   /// Returns the send.
   Call arrive(int id);
@@ -41,6 +44,7 @@ class Messages {
     bool is_eager = false;
     bool is_moving = false;
     bool has_arrived = false;
+    std::uint64_t post_number = 0;
     double left_at = 0;
     Footprint footprint;
   };
@@ -52,19 +56,23 @@ class Messages {
     Queue sends;
     Queue receives;
   };
-  using Address = std::array<int, 3>;  ///< Receiver, source, tag.
+  using Address = std::tuple<int, int, Tag>;  ///< Receiver, source, tag.
 
   /// Takes the first partner out of the mailbox, or leaves a new message there.
   int meet(const Call& call, bool is_send, Representative receiver);
   Address address_of(const Call& call, Representative receiver) const;
   bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);
+  int nic_of(const Message& message) const;
+  void set_off(int id);
   void on_match(int id, int cause);
 
   Context& context_;
   Network& network_;
   Progress& progress_;
   Pool<Message> messages_;
+  NicQueues nics_;
+  std::uint64_t posts_ = 0;
   std::vector<Mailbox> by_channel_;  ///< For exchanges, while they have few channels.
   std::unordered_map<Address, Mailbox, boost::hash<Address>> by_address_;
 };
