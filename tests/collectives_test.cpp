@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 
 #include "support.hpp"
@@ -13,6 +14,14 @@ Scenario collective(const std::string& op, const std::string& algorithm, int ran
 
 Settings torus(const std::string& shape, const Settings& more = {}) {
   return overlaid({"platform.network.topology=torus", "platform.network.shape=" + shape}, more);
+}
+
+/// Messages in turn until a binomial tree has reached all its ranks, if none waits for a round that it has no part in.
+/// The root first sends to the head of the ranks past the largest power of two below their count.
+int tree_depth(int ranks) {
+  if (ranks == 1) return 0;
+  const int kept = static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks - 1)));
+  return 1 + std::max(tree_depth(kept), tree_depth(ranks - kept));
 }
 
 TEST(Collectives, TakeTheirRoundsForAnyGroupSize) {
@@ -33,11 +42,10 @@ TEST(Collectives, TakeTheirRoundsForAnyGroupSize) {
     for (const auto& [op, algorithm, rounds, megabytes, messages] : cases) {
       for (const char* model : {"one-action", "messages"}) {
         const Json result = run(collective(op, algorithm, p, {fmt::format("job.collectives={}", model)}));
-        // Message by message, a tree that is not full may finish a round early.
-        if (std::string(op) != "bcast" || p == 8 || model[0] == 'o') {
-          EXPECT_THAT(result["time_s"], close_to(rounds * latency + megabytes * megabyte))
-              << op << " " << algorithm << " " << p << " " << model;
-        }
+        const bool is_free_tree = std::string(op) == "bcast" && std::string(model) == "messages";
+        const double time =
+            is_free_tree ? tree_depth(p) * (latency + megabyte) : rounds * latency + megabytes * megabyte;
+        EXPECT_THAT(result["time_s"], close_to(time)) << op << " " << algorithm << " " << p << " " << model;
         EXPECT_EQ(result["traffic"]["messages"], messages) << op << " " << algorithm << " " << p;
         EXPECT_EQ(stage(result, "c")["algorithm"], algorithm);
       }

@@ -44,11 +44,20 @@ def test_link_load_is_drawn_where_it_is(program):
 
 
 @pytest.mark.parametrize(("ending", "signature"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
-def test_plot_writes_each_format_and_keeps_names_as_text(program, ending, signature):
-    name = program.write("s.json", plain([{"id": r"_$\frac$<b>", "op": "compute", "work": "1 s"}]))
-    program.text("plot", "timeline", name, "-o", f"t.{ending}")
+def test_plot_writes_each_format(program, ending, signature):
+    program.text("plot", "timeline", "overlap", "-o", f"t.{ending}")
     assert (program.folder / f"t.{ending}").read_bytes().startswith(signature)
-    assert ending != "svg" or ET.parse(program.folder / "t.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("figure", [["timeline"], ["bars", "--stages"]], ids=lambda words: words[0])
+def test_plots_keep_names_as_text(program, figure):
+    # To matplotlib, the underscore hides a legend's entry and the dollars enclose a formula.
+    stage = r"_$\frac$<b>"
+    name = program.write("s.json", plain([{"id": stage, "op": "compute", "work": "1 s"}]))
+    program.write("matplotlibrc", "svg.fonttype: none\n")  # Letters as text, not as outlines.
+    program.text("plot", figure[0], name, *figure[1:], "-o", "t.svg")
+    texts = ET.parse(program.folder / "t.svg").iter("{http://www.w3.org/2000/svg}text")
+    assert stage in ["".join(text.itertext()).strip() for text in texts]
 
 
 def test_plot_refuses_as_the_program_does(program):
