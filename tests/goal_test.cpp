@@ -163,6 +163,15 @@ TEST(Goal, ExportGivesNicsOnlyToSendsThatRunTogether) {
   EXPECT_THAT(exported(graph("4", pairs, steps)), AllOf(HasSubstr("nic 1"), ::testing::Not(HasSubstr("nic 2"))));
 }
 
+TEST(Goal, AnExportWithMoreEagerSendsThanNicsKeepsItsTime) {
+  const Settings machine{"job.threads=1", "platform.mpi.progress=async", "platform.mpi.eager_limit=1 kB"};
+  const Scenario scenario = graph("3", R"({"id": "large", "op": "exchange", "bytes": "1 MB", "blocking": false},
+      {"op": "compute", "work": "10 us"}, {"op": "exchange", "shift": -1, "bytes": "8 B"}, {"op": "compute", "work": "2 ms"},
+      {"op": "wait", "for": "large"})",
+                                  overlaid(machine, {"schedule.steps=300"}));
+  EXPECT_THAT(run_goal(exported(scenario), machine)["time_s"], close_to(time_of(scenario), 1e-6));
+}
+
 TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {
   const Json result =
       run_goal(exported(graph("8", R"({"op": "allreduce", "bytes": "1 MB"}, {"op": "alltoall", "bytes": "1 MB"})")));

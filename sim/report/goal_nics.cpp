@@ -16,6 +16,10 @@ void move_all(std::vector<int>& from, std::vector<int>& to) {
 }  // namespace
 
 int NicDealer::take(std::vector<int>& free) {
+  if (free.empty() && opened_ >= limits::goal_nics && !eager_.empty()) {
+    free.push_back(eager_.front());  // Its message is the likeliest to have arrived.
+    eager_.pop_front();
+  }
   if (free.empty()) return static_cast<int>(opened_++ % limits::goal_nics);
   const int nic = free.back();
   free.pop_back();
@@ -40,8 +44,11 @@ std::vector<int> NicDealer::deal(int step) {
       continue;
     }
     nics[index] = take(free.empty() ? free_at_start : free);
-    if (task.sent_bytes() > eager_limit_)
+    if (task.sent_bytes() <= eager_limit_) {
+      eager_.push_back(nics[index]);
+    } else {
       (task.mode == Mode::request ? free_when_awaited[index] : free).push_back(nics[index]);
+    }
   }
   move_all(free_at_start, free_after_step_);
   for (auto* lists : {&free_at_end, &free_when_awaited}) {

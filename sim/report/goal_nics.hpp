@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -21,6 +22,7 @@ class NicDealer {
   const Program& program_;
   double eager_limit_;
   std::vector<int> free_after_step_;
+  std::deque<int> eager_;  ///< The NICs of eager sends, the oldest first.
   long opened_ = 0;
 };
 
