@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(overlapsim VERSION 0.1.0 LANGUAGES CXX)
+project(overlapsim VERSION 0.2.0 LANGUAGES CXX)
 
 option(OVERLAPSIM_TESTS "Build the tests" OFF)
 option(OVERLAPSIM_SANITIZE "Check memory and undefined behaviour as the program runs" OFF)
