@@ -17,8 +17,7 @@ TEST(HostFiles, OfEveryLauncherGiveTheSameBlocks) {
                            "n[08-09, 10]*2\n", "n8\nn9\nn10\n", "\xEF\xBB\xBF# Our nodes\r\nn8\r\n\r\nN9 # slow\r\nn10",
                            "n8 2 all.q@n8 UNDEFINED\nn9 2 all.q@n9 UNDEFINED\nn10 2 all.q@n10 0,1\n",
                            "n[8-20] slots=48\n", "n8\nn8\nn8\nn9\nn9\nn9\nn10\nn10\nn10\n",
-                           "rank 5=n10 slot=1:0,1\nrank 4 = n10 slot=0\nrank 0=n8 slot=0\nRANK 1=n8 slot=1\nrank "
-                           "2=n9\nrank 3=n9 slot=1-2\n"}) {
+                           "rank 5=n10 slot=1:0,1\nrank 4 = n10 slot=0\nrank 0=n8\nRANK 1=n8 slot=1-2\nrank 2=n9\nrank 3=n9\n"}) {
     const Placement placement = placed_by(text, 6, 2);
     EXPECT_EQ(placement.node_of, std::vector({0, 0, 1, 1, 2, 2})) << text;
     EXPECT_EQ(placement.allocation.nodes, 3) << text;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <compare>
+#include <utility>
 #include <vector>
 
 #include "base/grid.hpp"
@@ -19,7 +19,7 @@ struct Rhythm {
   /// `step` itself, if it runs there.
   int next_run(int step) const { return step + modulo(phase - step, every); }
 
-  auto operator<=>(const Rhythm&) const = default;
+  bool operator<(const Rhythm& other) const { return std::pair(every, phase) < std::pair(other.every, other.phase); }
 };
 
 /// Those of the tasks that leave out some steps, each once, the most frequent first.

@@ -5,7 +5,9 @@
 namespace overlapsim {
 
 FieldType FieldType::choice(std::vector<std::string> choices) {
-  return {.wording = joined(choices, " | "), .kind = Kind::choice, .choices = std::move(choices)};
+  FieldType type{joined(choices, " | "), Kind::choice};
+  type.choices = std::move(choices);
+  return type;
 }
 
 FieldType FieldType::quantity(Dimension dimension) {

@@ -32,6 +32,7 @@ class Adviser {
     known_.emplace(Settings(), 0);
     std::size_t before = trials_.size();
     for (int round = 0; round < most_rounds && std::exchange(before, best_) != best_; ++round) {
+      // NOLINTNEXTLINE(modernize-loop-convert): the choices change with the best way.
       for (std::size_t index = 0; index < choices().size(); ++index) try_on_best(choices()[index]);
     }
     try_undoing();
