@@ -52,19 +52,30 @@ Column read_column(const std::string& title) {
     return {setting, title};
   if (is_among(key, {"nodes", "threads", "ranks_per_node"}))
     return {setting, "job." + boost::replace_all_copy(key, " ", "_")};
-  if (is_among(key, {"ranks", "cores"})) return {count, key};
+  if (is_among(key, {"ranks", "cores", "steps"})) return {count, key};
   if (key == "split") return {setting, "split"};
   if (key == "reason") return {reason, key};
-  if (is_among(key, {"spread_s",    "node_hours",
-                     "compute_s",   "exposed_s",
-                     "imbalance_s", "communication_thread_s",
-                     "idle_s",      "hidden_s",
-                     "flops_per_s", "rank_bytes_per_s",
-                     "scaling",     "speedup",
-                     "efficiency",  "gain",
-                     "note",        "notes",
-                     "comment",     "comments",
-                     "remark",      "remarks"})) {
+  if (is_among(key, {"spread_s",
+                     "node_hours",
+                     "compute_s",
+                     "exposed_s",
+                     "imbalance_s",
+                     "rank_work_s",
+                     "communication_thread_s",
+                     "idle_s",
+                     "hidden_s",
+                     "flops_per_s",
+                     "rank_bytes_per_s",
+                     "scaling",
+                     "speedup",
+                     "efficiency",
+                     "gain",
+                     "note",
+                     "notes",
+                     "comment",
+                     "comments",
+                     "remark",
+                     "remarks"})) {
     return {ignored, key};
   }
   std::string name = title;

@@ -33,7 +33,7 @@ class Advise final : public Command {
 
  private:
   std::string advice_text(const Json& advice) const {
-    Table table{{"per step", "gain", "ranks x threads", "split", "changes"}};
+    Table table{{"per step", "gain", "ranks a node x threads", "split", "changes"}};
     for (const Json& row : advice["rows"]) {
       table.push_back({time_text(row["time_per_step_s"]), fmt::format("{:.2f}", row["gain"].get<double>()),
                        fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()),

@@ -23,8 +23,8 @@ std::string explanation_text(const Json& answer) {
         {"  " + row["change"].get<std::string>(), time_text(row["time_per_step_s"]), gain(row["time_per_step_s"])});
   }
   const Json& bounds = answer["bounds"];
-  Table overlap{{"At best", "per step", "gain"}};
-  for (const auto& [key, label] : {std::pair{"free_network_s", "  a free network, which no overlap can beat"},
+  Table overlap{{"With the messages hidden", "per step", "gain"}};
+  for (const auto& [key, label] : {std::pair{"free_network_s", "  a free network: hiding cannot gain more"},
                                    {"without_thread_s", "  overlap by the hardware: the longer of that and T"},
                                    {"with_thread_s", "  overlap by one of N threads: C + T/N, or T (Maeyama, Eq. 7)"},
                                    {"pipeline_s", "  with the pipeline's two ends unhidden (Eq. 8 and 9)"}}) {
@@ -35,9 +35,9 @@ std::string explanation_text(const Json& answer) {
       "A step takes {}. Alone, its compute takes C = {} on the mean thread, and its communication T = {}.\n",
       time_text(step), time_text(bounds["compute_s"]), time_text(bounds["communication_s"]));
   if (result.value("imbalance_s", 0.0) > 0) {
-    times += fmt::format(
-        "The load is uneven: the mean rank waits {} a step for late ranks, as it would on a free network.\n",
-        time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
+    times +=
+        fmt::format("Load imbalance: the mean rank waits {} a step for late ranks, as it would on a free network.\n",
+                    time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
   }
   return joined(
       {heading_text(result), times, table_text(path, "lrrl"), table_text(what_if, "lr"), table_text(overlap, "lr")},

@@ -27,6 +27,21 @@ Workload workload_of(const Graph& graph, double flop_rate) {
   return workload;
 }
 
+double busiest_rank_seconds(const Graph& graph, double flop_rate, double memory_bandwidth) {
+  double most = 0;
+  for (const Program& program : graph.programs) {
+    double seconds = 0;
+    for (const Task& task : program) {
+      const auto* loop = task.if_is<Compute>();
+      if (loop != nullptr)
+        seconds += std::max(loop->cost.seconds_at(flop_rate), loop->cost.memory_traffic / memory_bandwidth) /
+                   task.rhythm.every;
+    }
+    most = std::max(most, seconds);
+  }
+  return most;
+}
+
 bool is_same_problem(const Workload& one, const Workload& other) {
   constexpr double padding = 0.01;
   const auto agrees = [&](double Workload::*total) {

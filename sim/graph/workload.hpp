@@ -14,6 +14,9 @@ struct Workload {
 
 Workload workload_of(const Graph& graph, double flop_rate);
 
+/// The busiest rank's compute in a mean step: the seconds on one thread, or of the memory traffic if that is longer.
+double busiest_rank_seconds(const Graph& graph, double flop_rate, double memory_bandwidth);
+
 /// Whether both compute something, and as much of everything, but for a little padding.
 bool is_same_problem(const Workload& one, const Workload& other);
 

@@ -8,6 +8,7 @@
 #include "bundle/bundle.hpp"
 #include "collectives/rounds.hpp"
 #include "graph/groups.hpp"
+#include "graph/workload.hpp"
 #include "report/timeline.hpp"
 
 namespace overlapsim {
@@ -86,40 +87,42 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
   const double flops = count_flops(graph);
   const double peak = setup.platform.node.core_speed * setup.platform.node.cores * allocation.nodes;
   const TimeParts& parts = outcome.parts;
-  Json result{{"format", result_format},
-              {"version", version},
-              {"time_s", outcome.time},
-              {"time_per_step_s", outcome.time / graph.steps},
-              {"steps", graph.steps},
-              {"ranks", graph.ranks.size()},
-              {"nodes", allocation.nodes},
-              {"threads", setup.job.threads},
-              {"ranks_per_node", setup.job.ranks_per_node},
-              {"cores", 1L * graph.ranks.size() * setup.job.threads},
-              {"platform", setup.platform.name},
-              {"shape", allocation.block.extents()},
-              {"mapping", mapping_text(setup.placement.mapping)},
-              {"schedule", Json::object()},
-              {"compute_s", parts.compute},
-              {"exposed_s", parts.exposed},
-              {"communication_thread_s", parts.communication_thread},
-              {"idle_s", parts.idle},
-              {"hidden_s", parts.hidden},
-              {"communication_s", parts.in_mpi},
-              {"waiting_for_call_s", parts.stalled},
-              {"flops", flops},
-              {"flops_per_s", ratio(flops, outcome.time)},
-              {"share_of_peak", ratio(flops, outcome.time * peak)},
-              {"traffic",
-               {{"messages", outcome.messages},
-                {"bytes", outcome.bytes},
-                {"mean_hops", outcome.mean_hops},
-                {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
-              {"tasks", stage_rows(setup, outcome)},
-              {"links", Json::array()},
-              {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
-              {"approximate", outcome.is_approximate},
-              {"notes", notes(setup, outcome)}};
+  Json result{
+      {"format", result_format},
+      {"version", version},
+      {"time_s", outcome.time},
+      {"time_per_step_s", outcome.time / graph.steps},
+      {"steps", graph.steps},
+      {"ranks", graph.ranks.size()},
+      {"nodes", allocation.nodes},
+      {"threads", setup.job.threads},
+      {"ranks_per_node", setup.job.ranks_per_node},
+      {"cores", 1L * graph.ranks.size() * setup.job.threads},
+      {"platform", setup.platform.name},
+      {"shape", allocation.block.extents()},
+      {"mapping", mapping_text(setup.placement.mapping)},
+      {"schedule", Json::object()},
+      {"compute_s", parts.compute},
+      {"exposed_s", parts.exposed},
+      {"communication_thread_s", parts.communication_thread},
+      {"idle_s", parts.idle},
+      {"hidden_s", parts.hidden},
+      {"communication_s", parts.in_mpi},
+      {"waiting_for_call_s", parts.stalled},
+      {"rank_work_per_step_s", busiest_rank_seconds(graph, setup.flop_rate(), setup.platform.node.memory_bandwidth)},
+      {"flops", flops},
+      {"flops_per_s", ratio(flops, outcome.time)},
+      {"share_of_peak", ratio(flops, outcome.time * peak)},
+      {"traffic",
+       {{"messages", outcome.messages},
+        {"bytes", outcome.bytes},
+        {"mean_hops", outcome.mean_hops},
+        {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
+      {"tasks", stage_rows(setup, outcome)},
+      {"links", Json::array()},
+      {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
+      {"approximate", outcome.is_approximate},
+      {"notes", notes(setup, outcome)}};
   if (outcome.imbalance) result["imbalance_s"] = *outcome.imbalance;
   if (outcome.is_approximate) {
     result["notes"].push_back(

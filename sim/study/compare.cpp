@@ -67,7 +67,10 @@ Json compare(const std::string& old_name, const std::string& new_name, const Set
   const auto shown = [](const Json& result, const char* key) {
     return printable(json_text(result.value(key, Json())));
   };
-  if (differs("platform_fingerprint")) {
+  if (differs("platform_fingerprint") && !differs("platform")) {
+    notes.push_back(fmt::format("The two ran on different platforms, both named {}: some of its figures have changed.",
+                                shown(one, "platform")));
+  } else if (differs("platform_fingerprint")) {
     notes.push_back(fmt::format("The two ran on different platforms: {} and {}.", shown(one, "platform"),
                                 shown(other, "platform")));
   }

@@ -55,7 +55,7 @@ Json mean_row(const std::vector<Json>& results) {
     return sum / count;
   };
   Json row;
-  for (const char* key : {"nodes", "ranks", "threads", "cores"}) row[key] = first.at(key);
+  for (const char* key : {"nodes", "ranks", "threads", "cores", "steps"}) row[key] = first.at(key);
   row["split"] = first.at("schedule").at("split");
   const double time = row["time_per_step_s"] = mean("/time_per_step_s");
   if (results.size() > 1) {
@@ -71,6 +71,7 @@ Json mean_row(const std::vector<Json>& results) {
   if (std::all_of(results.begin(), results.end(), [](const Json& result) { return result.contains("imbalance_s"); })) {
     row["imbalance_s"] = mean("/imbalance_s") / first.at("steps").get<double>();
   }
+  if (first.contains("rank_work_per_step_s")) row["rank_work_s"] = first["rank_work_per_step_s"];
   row["flops_per_s"] = mean("/flops_per_s");
   row["rank_bytes_per_s"] = mean("/traffic/rank_bytes_per_s");
   for (std::size_t stage = 0; stage < std::min<std::size_t>(first.at("tasks").size(), limits::keys_in_object);

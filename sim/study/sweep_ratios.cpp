@@ -30,20 +30,35 @@ int find_scaling_axis(const Json& rows, const Axes& axes) {
   return none;
 }
 
-/// Scaling is weak if the work grows more nearly with the nodes than it stays the same.
-void add_scaling(std::vector<Json*> line) {
+/// Scaling is weak if a node's work does not fall as nodes are added. The busiest rank tells that, since a serial part
+/// on every rank makes the total grow in strong scaling too. Sizes that a user moves with the nodes are often rounded,
+/// so they get more room.
+void add_scaling(std::vector<Json*> line, bool moves_alone) {
   std::stable_sort(line.begin(), line.end(),
                    [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
   const auto ratio = [&](const Json* row, const char* key) {
-    return (*row)[key].get<double>() / (*line.front())[key].get<double>();
+    return row->at(key).get<double>() / line.front()->at(key).get<double>();
   };
-  const bool is_weak =
-      !(ratio(line.back(), "compute_s") * ratio(line.back(), "cores") <= std::sqrt(ratio(line.back(), "nodes")));
+  const double node_work =
+      ratio(line.back(), "rank_work_s") * ratio(line.back(), "ranks") / ratio(line.back(), "nodes");
+  const bool is_weak = !(node_work < (moves_alone ? 0.99 : 0.75));  // Also where there is no work at all.
   for (Json* row : line) {
     const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
     row->update({{"scaling", is_weak ? "weak" : "strong"},
                  {"speedup", speedup},
                  {"efficiency", speedup / ratio(row, "nodes")}});
+  }
+}
+
+/// More ranks with as much work each are no slower way to do the same.
+void note_other_problems(const std::vector<Json*>& line) {
+  const Json& first = *line.front();
+  for (Json* row : line) {
+    const double ranks = row->at("ranks").get<double>() / first.at("ranks").get<double>();
+    const double rank_work = row->at("rank_work_s").get<double>() / first.at("rank_work_s").get<double>();
+    if (ranks == 1 || !(std::abs(std::log(ranks * rank_work)) > std::abs(std::log(ranks)) / 2)) continue;
+    const std::string note = fmt::format("This problem has {:.3g} times the work of the first.", ranks * rank_work);
+    (*row)["note"] = row->contains("note") ? note + " " + row->at("note").get<std::string>() : note;
   }
 }
 
@@ -70,12 +85,14 @@ Json with_ratios(const Sweep& sweep, Json rows) {
   check_thread_counts(sweep.at(axes.points().at(std::find_if(rows.begin(), rows.end(), has_run) - rows.begin())), rows);
   const int scaling = find_scaling_axis(rows, axes);
   if (scaling != none) {
-    for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line);
+    const bool moves_alone = std::count(axes.axis_of_path().begin(), axes.axis_of_path().end(), scaling) == 1;
+    for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line, moves_alone);
   }
   int compared = axes.paths().empty() ? none : axes.axis_of_path().back();
   if (compared != none && compared == scaling) --compared;
   for (const std::vector<Json*>& line :
        compared == none ? std::vector<std::vector<Json*>>() : lines_along(rows, axes, compared)) {
+    note_other_problems(line);
     const double first = (*line.front())["time_per_step_s"];
     for (Json* row : line)
       (*row)[scaling == none ? "speedup" : "gain"] = first / (*row)["time_per_step_s"].get<double>();

@@ -56,11 +56,21 @@ Table short_table(const Json& sweep) {
                                    {"exposed_s", "exposed", time_text},
                                    {"imbalance_s", "of it imbalance", time_text},
                                    {"hidden_s", "hidden", time_text},
+                                   {"steps", "steps", count_text},
                                    {"node_hours", "node-hours", hours_text}};
-  std::erase_if(columns, [&](const ShortColumn& column) { return !has_column(rows, column.key); });
-  if (std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row.value("imbalance_s", 0.0) == 0; })) {
-    std::erase_if(columns, [](const ShortColumn& column) { return column.key == std::string_view("imbalance_s"); });
+  std::set<int> steps;
+  bool has_imbalance = false;
+  for (const Json& row : rows) {
+    if (row.contains("steps")) steps.insert(row["steps"].get<int>());
+    has_imbalance = has_imbalance || row.value("imbalance_s", 0.0) > 0;
   }
+  const bool varies_steps =
+      std::find(sweep["varied"].begin(), sweep["varied"].end(), "schedule.steps") != sweep["varied"].end();
+  std::erase_if(columns, [&](const ShortColumn& column) {
+    const std::string_view key = column.key;
+    return !has_column(rows, column.key) || (key == "imbalance_s" && !has_imbalance) ||
+           (key == "steps" && (steps.size() < 2 || varies_steps));
+  });
   const bool has_remarks = has_column(rows, "reason") || has_column(rows, "note");
   Table table(1);
   for (const std::string path : sweep["varied"]) table[0].push_back(printable(path.substr(path.rfind('.') + 1)));

@@ -122,3 +122,21 @@ def test_a_stencil_keeps_its_axes_on_other_nodes(program, written, settings, spl
     (row,) = program.json("sweep", name, "--vary=job.nodes=27", *(f"--set={setting}" for setting in settings))["rows"]
     faces = 2 * sum(side != "1" for side in split.split("x"))
     assert row["split"] == split and row["time_per_step_s"] == pytest.approx(1e-3 + faces * 8 * 100**2 / 1e9)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "scaling", "speedup"),
+    [
+        ([{"op": "compute", "work": "8 s"}, {"op": "compute", "work": "8 s / ranks"}], "strong", 2 / (1 + 1 / 64)),
+        ([{"op": "compute", "work": "8 s"}, {"op": "compute", "work": "8 s", "only": [0]}], "weak", 64),
+    ],
+)
+def test_a_serial_part_does_not_make_strong_scaling_weak(program, tasks, scaling, speedup):
+    row = program.json("sweep", program.write("s.json", plain(tasks)), "--vary", "job.nodes=1,64")["rows"][1]
+    assert row["scaling"] == scaling and row["speedup"] == pytest.approx(speedup)
+
+
+def test_a_row_with_more_ranks_of_the_same_work_is_marked_as_another_problem(program):
+    sweep = ["sweep", program.write("s.json", strong_scaling()), "--vary", "job.ranks_per_node=1,4"]
+    assert "times the work" not in program.text(*sweep)
+    assert "4 times the work" in program.text(*sweep, "--set", "schedule.tasks.sweep.work=1 s")
