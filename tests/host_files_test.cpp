@@ -12,12 +12,14 @@ Placement placed_by(const std::string& text, int ranks, int ranks_per_node, cons
 }
 
 TEST(HostFiles, OfEveryLauncherGiveTheSameBlocks) {
-  for (const char* text : {"n8\nn8\nn9\nn9\nn10\nn10\n", "n8 slots=2\nn9\tSLOTS = 2 max_slots=4\nn10 max-slots=2\n",
-                           "n8:2\nn9:2 ifhn=x\nn10:2\n", "n8*2\nn9*2,n10*2\n", "n8, n9, n10,\n", "n[8-10]\n",
-                           "n[08-09, 10]*2\n", "n8\nn9\nn10\n", "\xEF\xBB\xBF# Our nodes\r\nn8\r\n\r\nN9 # slow\r\nn10",
-                           "n8 2 all.q@n8 UNDEFINED\nn9 2 all.q@n9 UNDEFINED\nn10 2 all.q@n10 0,1\n",
-                           "n[8-20] slots=48\n", "n8\nn8\nn8\nn9\nn9\nn9\nn10\nn10\nn10\n",
-                           "rank 5=n10 slot=1:0,1\nrank 4 = n10 slot=0\nrank 0=n8\nRANK 1=n8 slot=1-2\nrank 2=n9\nrank 3=n9\n"}) {
+  for (const char* text :
+       {"n8\nn8\nn9\nn9\nn10\nn10\n", "n8 slots=2\nn9\tSLOTS = 2 max_slots=4\nn10 max-slots=2\n",
+        "n8:2\nn9:2 ifhn=x\nn10:2\n", "n8*2\nn9*2,n10*2\n",
+        "you@n8:2 binding=map=0,3\nme@n9:2 binding=user:0,1\nn10:2\n", "n8, n9, n10,\n", "n[8-10]\n",
+        "n[08-09, 10]*2\n", "n8\nn9\nn10\n", "\xEF\xBB\xBF# Our nodes\r\nn8\r\n\r\nN9 # slow\r\nn10",
+        "n8 2 all.q@n8 UNDEFINED\nn9 2 all.q@n9 UNDEFINED\nn10 2 all.q@n10 0,1\n", "n[8-20] slots=48\n",
+        "n8\nn8\nn8\nn9\nn9\nn9\nn10\nn10\nn10\n",
+        "rank 5=n10 slot=1:0,1\nrank 4 = n10 slot=0\nrank 0=n8\nRANK 1=n8 slot=1-2\nrank 2=n9\nrank 3=n9\n"}) {
     const Placement placement = placed_by(text, 6, 2);
     EXPECT_EQ(placement.node_of, std::vector({0, 0, 1, 1, 2, 2})) << text;
     EXPECT_EQ(placement.allocation.nodes, 3) << text;
@@ -27,7 +29,7 @@ TEST(HostFiles, OfEveryLauncherGiveTheSameBlocks) {
 TEST(HostFiles, MayFillNodesUnevenlyOrInTurn) {
   EXPECT_EQ(placed_by("b slots=4\na slots=1\nc slots=1\n", 6, 4).node_of, std::vector({1, 1, 1, 1, 0, 2}));
   EXPECT_EQ(placed_by("a:2\nb:1\n", 7, 8).node_of, std::vector({0, 0, 1, 0, 0, 1, 0}));
-  EXPECT_EQ(placed_by("a\nb\nc\n", 3, 4).node_of, std::vector({0, 1, 2}));
+  EXPECT_EQ(placed_by("a\nb\nc\n", 3, 4, {"job.nodes=3"}).node_of, std::vector({0, 1, 2}));
   EXPECT_EQ(placed_by("a\nb\nc\n", 5, 4, {"job.nodes=3"}).node_of, std::vector({0, 0, 1, 1, 2}));
   EXPECT_EQ(placed_by("a\nb\nc\n", 5, 4, {"job.nodes=2"}).node_of, std::vector({0, 0, 0, 0, 1}));
   const TemporaryFile order("order", "c\nc\na,b\n");
@@ -58,6 +60,9 @@ TEST(HostFiles, AreRefusedWithTheirLineAndTheCause) {
                                                         {"#\na\n", "needs 2"},
                                                         {"a\nb,c\n", "job.nodes"},
                                                         {"a,a,b,b\nc\n", "only 4"},
+                                                        {"a\nb,c,d\n", "job.nodes"},
+                                                        {"launch,a,a\nb,b\n", "only 4"},
+                                                        {"#\na/0-3+b/0-3\n", "no host name"},
                                                         {"a\nb slots=two\n", "two"},
                                                         {"a\nOur nodes\n", "title"},
                                                         {"a\nb,2\n", "b:2"},

@@ -17,10 +17,11 @@ constexpr std::size_t longest_host_name = 255;
 
 bool is_digits(std::string_view word) { return !word.empty() && word.find_first_not_of("0123456789") == word.npos; }
 
-/// Words with one space between them, and none around an equals sign.
+/// Words with one space between them, and none around an equals sign. Hydra's bindings go, as they hold commas.
 std::string tidied(std::string_view text) {
   std::string tidy;
   for (const std::string_view word : split_words(text)) {
+    if (word.starts_with("binding=")) continue;
     if (!tidy.empty() && !tidy.ends_with('=') && !word.starts_with('=')) tidy += ' ';
     tidy += word;
   }
@@ -90,9 +91,10 @@ class HostFileReader {
       fail(fmt::format("rank {} is listed twice", rank));
   }
 
-  /// "n[1-2]:4", "n1*4", "n1 slots=4 max_slots=8" or "n1 4".
+  /// "n[1-2]:4", "me@n1*4", "n1 slots=4 max_slots=8" or "n1 4".
   void read_hosts(std::string_view item) {
     if (item.empty()) return;
+    if (const std::size_t at = item.find_first_of("@ "); at != item.npos && item[at] == '@') item.remove_prefix(at + 1);
     const std::size_t pattern_end = std::min(item.find_first_of(" :*", last_bracket(item)), item.size());
     HostEntry entry{.line = line_, .wraps = item.substr(pattern_end).starts_with(':')};
     std::optional<int> most_slots;
@@ -100,8 +102,9 @@ class HostFileReader {
       const std::size_t equals = word.find('=');
       const std::string_view key = word.substr(0, equals);
       if (equals == word.npos && (!is_digits(word) || entry.slots > 0)) {
-        fail(fmt::format(R"("{}" is no count of slots: put commas between hosts, and # before a title)",
-                         printable(word)));
+        fail(fmt::format(
+            R"("{}" is no count of slots. Write each host on a line of its own or after a comma, as in n1:4, and put # before a title)",
+            printable(word)));
       }
       if (equals == word.npos) entry.slots = count(word);
       if (same_name(key, "slots") || same_name(key, "cpu")) entry.slots = count(word.substr(equals + 1));
@@ -167,7 +170,7 @@ class HostFileReader {
   }
 
   void check_name(const std::string& name) const {
-    if (name.empty() || name.find_first_of("=];") != name.npos) {
+    if (name.empty() || name.find_first_of("=];/") != name.npos) {
       fail(fmt::format(R"("{}" is no host name: write as in n1, n1:4, n1 slots=4 or n[1-4])", printable(name)));
     }
   }

@@ -34,7 +34,7 @@ std::vector<int> deal_to_listed_nodes(const std::vector<HostEntry>& entries, con
         "raise job.ranks_per_node",
         origin, line, listed, std::max(needed, job.nodes), job.ranks, job.ranks_per_node);
   }
-  if (job.nodes == 0 && listed != needed && listed != job.ranks) {
+  if (job.nodes == 0 && listed != needed) {
     refuse(
         "{}, line {}: the file names {} hosts, but the job's {} ranks fill {} at {} a node: set job.nodes to as many "
         "as you mean to use",
@@ -76,13 +76,19 @@ std::vector<int> deal_ranks(const std::vector<HostEntry>& entries, const RankCou
            overfull->line, printable(overfull->name), job.ranks_per_node);
   }
   if (std::ssize(entry_of) < job.ranks) {
-    refuse("{}, line {}: the map ends without rank {}: the job has {} ranks", origin, entries.back().line,
-           entry_of.size(), job.ranks);
+    refuse(
+        "{}, line {}: the map ends without rank {}: the job has {} ranks. If the nodes are uneven, give the schedule "
+        "its ranks or split, and not job.nodes alone",
+        origin, entries.back().line, entry_of.size(), job.ranks);
   }
-  // Spare slots are usual. A line for each rank, with whole hosts left over, is a map for another job.
-  const auto spare = std::find_if(host_of.begin(), host_of.end(), [&](int host) { return filled[host] == 0; });
-  if (!has_counts && job.nodes == 0 && spare != host_of.end()) {
-    refuse("{}, line {}: the job has only {} ranks", origin, entries[spare - host_of.begin()].line, job.ranks);
+  // Spare slots are usual, and so is a line for each core of the nodes that the ranks need. Other spare lines belong
+  // to another job's map, or to a launch node.
+  const bool has_spare_hosts = std::ssize(filled) > ceil_div(job.ranks, job.ranks_per_node);
+  if (!has_counts && job.nodes == 0 && has_spare_hosts && std::ssize(entries) > job.ranks) {
+    refuse(
+        "{}, line {}: the job has only {} ranks, and they need fewer hosts than the file names: remove the lines of "
+        "other hosts",
+        origin, entries[job.ranks].line, job.ranks);
   }
   return entry_of;
 }

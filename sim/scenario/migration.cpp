@@ -1,6 +1,7 @@
 #include "scenario/migration.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <nlohmann/json.hpp>
 
@@ -9,25 +10,26 @@
 namespace overlapsim {
 namespace {
 
-Json found_at(const Json& document, const char* place) {
+const Json& found_at(const Json& document, const char* place) {
+  static const Json nothing;
   const Json::json_pointer pointer(place);
-  return document.contains(pointer) ? document[pointer] : Json();
+  return document.contains(pointer) ? document[pointer] : nothing;
 }
 
 /// Format 1 had no mark, but its `emit` named each task by its stage and its number, and stated the job's shape.
 bool is_emitted_in_format_1(const Json& document) {
-  const Json stage = found_at(document, "/schedule/tasks/0/stage");
+  const Json& stage = found_at(document, "/schedule/tasks/0/stage");
   return !document.contains("format") && stage.is_string() &&
          found_at(document, "/schedule/tasks/0/id") == stage.get<std::string>() + "_0" &&
          found_at(document, "/job/shape").is_array() && found_at(document, "/schedule/efficiency").is_number();
 }
 
-/// Format 1 listed the letters A, B, C, ... from the fastest.
-void reverse_order(Json& order) {
-  if (!order.is_string()) return;
-  auto& letters = order.get_ref<std::string&>();
-  const std::string plain = lower_case(letters);
-  if (plain.find_first_not_of("abcdefght") == plain.npos) std::reverse(letters.begin(), letters.end());
+constexpr std::array order_places{"/job/mapping", "/job/mapping/order", "/job/mapping/tile_order"};
+
+/// The letters of an order in A, B, C, ..., which format 1 listed from the fastest; empty for anything else.
+std::string lettered_order(const Json& order) {
+  const std::string letters = order.is_string() ? order.get<std::string>() : "";
+  return lower_case(letters).find_first_not_of("abcdefght") == letters.npos ? letters : "";
 }
 
 }  // namespace
@@ -35,10 +37,21 @@ void reverse_order(Json& order) {
 void migrate(Json& document) {
   const bool is_old = found_at(document, "/format") == 1 || is_emitted_in_format_1(document);
   if (!is_old || document.contains("time_s")) return;
-  for (const char* place : {"/job/mapping", "/job/mapping/order", "/job/mapping/tile_order"}) {
-    if (document.contains(Json::json_pointer(place))) reverse_order(document[Json::json_pointer(place)]);
+  for (const char* place : order_places) {
+    const std::string letters = lettered_order(found_at(document, place));
+    if (!letters.empty()) document[Json::json_pointer(place)] = std::string(letters.rbegin(), letters.rend());
   }
   document["format"] = scenario_format;
+}
+
+std::optional<std::string> migration_note(const Json& document) {
+  const auto begins_with_core = [&](const char* place) {
+    return lower_case(lettered_order(found_at(document, place))).starts_with('t');
+  };
+  if (document.contains("format") || std::none_of(order_places.begin(), order_places.end(), begins_with_core))
+    return std::nullopt;
+  return R"(The mapping's order is read from the slowest, as on Blue Gene/Q, so consecutive ranks lie on different nodes. )"
+         R"(For a file written for release 0.1.0, add "format": 1. Otherwise "format": 2 ends this note.)";
 }
 
 }  // namespace overlapsim

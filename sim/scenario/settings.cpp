@@ -11,6 +11,7 @@
 #include "base/overloaded.hpp"
 #include "input/value.hpp"
 #include "machine/job.hpp"
+#include "scenario/migration.hpp"
 #include "schedules/catalog.hpp"
 
 namespace overlapsim {
@@ -189,6 +190,7 @@ Scenario with_settings(Scenario scenario, const Settings& texts) {
       const std::optional<Scaling> after = scaling_of(Value(scenario.document["schedule"]));
       if (after && after->implied.empty()) apply_edits(scenario.document, implied);
     }
+    if (sets(settings, "format")) migrate(scenario.document);
     reconcile_sizes(scenario.document, settings);
   } catch (const InputError& error) {
     refuse("{}: {}", scenario.origin, error.what());

@@ -107,6 +107,7 @@ Simulation prepare(const Scenario& scenario) try {
   simulation.job = complete_job(simulation.job, simulation.platform);
   simulation.schedule = make_schedule(*document.find("schedule"), job_size(simulation));
   simulation.placement = place_ranks(simulation.platform, simulation.job, rank_grid_of(simulation.schedule));
+  if (const auto note = migration_note(scenario.document)) simulation.schedule.notes.push_back(*note);
   check_node_memory(simulation);
   check_rates(simulation.schedule.graph, simulation.platform);
   return simulation;

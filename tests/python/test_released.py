@@ -40,6 +40,12 @@ def test_an_emitted_order_on_five_axes_keeps_its_placement(released, name):
         assert released.text("map", *arguments, "--format", "blue-gene") == released.read(f"{name}.map")
 
 
+def test_an_order_that_was_typed_for_format_1_is_pointed_out_and_can_be_kept(released):
+    typed = ["stencil.json", "--set=job.shape=[2,4,1,8,1]", "--set=job.mapping=TDABCE"]
+    assert '"format": 1' in released.json("run", *typed)["notes"][0]
+    assert released.text("map", *typed, "--set=format=1", "--format", "blue-gene") == released.read("stencil.map")
+
+
 def test_a_result_keeps_every_field(released):
     saved, fresh = json.loads(released.read("slabs.result.json")), released.json("run", "slabs.emitted.json")
     assert saved.keys() <= fresh.keys() and saved["format"] == fresh["format"]
