@@ -126,7 +126,7 @@ TEST(Goal, FaultsNameTheFileAndTheLine) {
   }
 }
 
-std::string exported(const Scenario& scenario) { return graph_goal(prepare(scenario).setup()); }
+std::string exported(const Scenario& scenario) { return graph_goal(prepare(scenario).setup()).text; }
 
 TEST(Goal, APointToPointProgramSurvivesTheTrip) {
   for (unsigned seed = 0; seed < 40; ++seed) {
@@ -170,6 +170,8 @@ TEST(Goal, AnExportWithMoreEagerSendsThanNicsKeepsItsTime) {
       {"op": "wait", "for": "large"})",
                                   overlaid(machine, {"schedule.steps=300"}));
   EXPECT_THAT(run_goal(exported(scenario), machine)["time_s"], close_to(time_of(scenario), 1e-6));
+  EXPECT_TRUE(graph_goal(prepare(scenario).setup()).may_queue_sends);
+  EXPECT_FALSE(graph_goal(prepare(with_settings(scenario, {"schedule.steps=200"})).setup()).may_queue_sends);
 }
 
 TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {

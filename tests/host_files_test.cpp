@@ -54,24 +54,26 @@ TEST(HostFiles, HaveTheirRangesWrittenOutAsSlurmDoes) {
 }
 
 TEST(HostFiles, AreRefusedWithTheirLineAndTheCause) {
-  for (const auto& [text, cause] :
-       std::vector<std::pair<std::string, std::string>>{{"a\nb slots=4\n", "ranks_per_node"},
-                                                        {"a slots=2\nb slots=1\n", "without rank 3"},
-                                                        {"#\na\n", "needs 2"},
-                                                        {"a\nb,c\n", "job.nodes"},
-                                                        {"a,a,b,b\nc\n", "only 4"},
-                                                        {"a\nb,c,d\n", "job.nodes"},
-                                                        {"launch,a,a\nb,b\n", "only 4"},
-                                                        {"#\na/0-3+b/0-3\n", "no host name"},
-                                                        {"a\nb slots=two\n", "two"},
-                                                        {"a\nOur nodes\n", "title"},
-                                                        {"a\nb,2\n", "b:2"},
-                                                        {"a\nn[3-1]\n", "limits"},
-                                                        {"a\nn[1-2\n", "not closed"},
-                                                        {"a\nn[0-99999999999]\n", "limit"},
-                                                        {"rank 0=a\nrank 0=b\n", "twice"},
-                                                        {"rank 0=a\nrank 2=b\n", "rank 1"},
-                                                        {"a\nrank 1=b\n", "not both"}}) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"a\nb slots=4\n", "ranks_per_node"},
+           {"a slots=2\nb slots=1\n", "without rank 3"},
+           {"#\na\n", "needs 2"},
+           {"a\nb,c\n", "job.nodes"},
+           {"a,a,b,b\nc\n", "only 4"},
+           {"a\nb,c,d\n", "job.nodes"},
+           {"launch,a,a\nb,b\n", "only 4"},
+           {"#\na/0-3+b/0-3\n", "no host name"},
+           {"a\nb slot=3\n", "slot=3"},
+           {"rank 0=a\nrank 2=a\nrank 1=a\nrank 3=b\nrank 4=b\n", "overfull"},
+           {"a\nb slots=two\n", "two"},
+           {"a\nOur nodes\n", "title"},
+           {"a\nb,2\n", "b:2"},
+           {"a\nn[3-1]\n", "limits"},
+           {"a\nn[1-2\n", "not closed"},
+           {"a\nn[0-99999999999]\n", "limit"},
+           {"rank 0=a\nrank 0=b\n", "twice"},
+           {"rank 0=a\nrank 2=b\n", "rank 1"},
+           {"a\nrank 1=b\n", "not both"}}) {
     const std::string& file = text;
     EXPECT_THAT(refusal([&] { placed_by(file, 4, 2); }), AllOf(HasSubstr("line 2"), HasSubstr(cause))) << text;
   }

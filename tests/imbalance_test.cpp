@@ -18,6 +18,14 @@ TEST(Imbalance, LeavesOutLatenessThatTheNetworkCaused) {
   EXPECT_EQ(result["imbalance_s"], 0);
 }
 
+TEST(Imbalance, LeavesOutWaitingForAnMpiCall) {
+  const Json result =
+      run(graph("2", R"({"id": "s", "op": "send", "to": 1, "bytes": "1 MB", "blocking": false, "only": [0]},
+      {"op": "recv", "from": 0, "only": [1]}, {"op": "compute", "work": "80 ms"}, {"op": "wait", "for": "s"})"));
+  EXPECT_GT(result["exposed_s"], 5e-3);
+  EXPECT_EQ(result["imbalance_s"], 0);
+}
+
 TEST(Imbalance, CountsWaitingForAnotherRanksWriteButNotForItsOwn) {
   const Json result = run(graph("4", R"({"op": "write", "bytes": "1 GB", "only": [0]}, {"op": "barrier"})",
                                 {"platform.storage.bandwidth=1 GB/s"}));

@@ -1,5 +1,7 @@
 // The commands that write a scenario in another form: emit and map.
 
+#include <cstdio>
+
 #include "cli/shared_options.hpp"
 #include "machine/rank_map.hpp"
 #include "report/graph_writers.hpp"
@@ -23,9 +25,17 @@ class Emit final : public Command {
     scenario_.check_output_file(output_);
     if (format == graph) {
       deliver(output_, scenario_text(emit_scenario(scenario_.load()), folder_of(output_)));
+    } else if (format == dot) {
+      deliver(output_, graph_dot(prepare(scenario_.load()).schedule.graph));
     } else {
-      const Simulation simulation = prepare(scenario_.load());
-      deliver(output_, format == dot ? graph_dot(simulation.schedule.graph) : graph_goal(simulation.setup()));
+      const GoalExport file = graph_goal(prepare(scenario_.load()).setup());
+      deliver(output_, file.text);
+      if (file.may_queue_sends) {
+        std::fputs(
+            "Note: GOAL has 256 NICs a rank, so some sends share one. If more than that are under way at once, the "
+            "file replays to another time.\n",
+            stderr);
+      }
     }
     return done;
   }

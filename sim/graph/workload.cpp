@@ -6,6 +6,18 @@
 #include "graph/groups.hpp"
 
 namespace overlapsim {
+namespace {
+
+/// A smaller block of an allgather is a count or an offset, of which each rank has its own.
+constexpr double least_array_block = 64;
+
+/// What one rank brings to the collective of an array that all share.
+double array_share(const Collective& collective, const Grid& ranks) {
+  if (collective.op == CollectiveOp::alltoall) return collective.bytes * group_size(ranks, collective.axes);
+  return collective.op == CollectiveOp::allgather && collective.bytes >= least_array_block ? collective.bytes : 0;
+}
+
+}  // namespace
 
 Workload workload_of(const Graph& graph, double flop_rate) {
   const std::vector<int> ranks = ranks_by_program(graph);
@@ -18,10 +30,9 @@ Workload workload_of(const Graph& graph, double flop_rate) {
         workload.memory_traffic += times * loop->cost.memory_traffic;
       }
       if (const auto* write = task.if_is<Write>()) workload.written_bytes += times * write->bytes;
-      if (const auto* collective = task.if_is<Collective>();
-          collective != nullptr && collective->op == CollectiveOp::alltoall) {
-        workload.transposed_bytes += times * collective->bytes * group_size(graph.ranks, collective->axes);
-      }
+      if (const auto* collective = task.if_is<Collective>())
+        workload.array_bytes += times * array_share(*collective, graph.ranks);
+      workload.stages.insert(graph.stages[task.stage]);
     }
   }
   return workload;
@@ -47,8 +58,9 @@ bool is_same_problem(const Workload& one, const Workload& other) {
   const auto agrees = [&](double Workload::*total) {
     return std::abs(one.*total - other.*total) <= padding * std::max(one.*total, other.*total);
   };
-  return one.compute_seconds + one.memory_traffic > 0 && agrees(&Workload::compute_seconds) &&
-         agrees(&Workload::memory_traffic) && agrees(&Workload::transposed_bytes) && agrees(&Workload::written_bytes);
+  return one.stages == other.stages && one.compute_seconds + one.memory_traffic > 0 &&
+         agrees(&Workload::compute_seconds) && agrees(&Workload::memory_traffic) && agrees(&Workload::array_bytes) &&
+         agrees(&Workload::written_bytes);
 }
 
 }  // namespace overlapsim

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "graph/graph.hpp"
 
 namespace overlapsim {
@@ -8,8 +11,9 @@ namespace overlapsim {
 struct Workload {
   double compute_seconds = 0;
   double memory_traffic = 0;
-  double transposed_bytes = 0;  ///< With the blocks that stay on their ranks.
+  double array_bytes = 0;  ///< That all-to-alls and allgathers pass round, with the blocks that stay on their ranks.
   double written_bytes = 0;
+  std::set<std::string> stages;  ///< That run on some rank. A task for one rank is small in the sums, not in the step.
 };
 
 Workload workload_of(const Graph& graph, double flop_rate);

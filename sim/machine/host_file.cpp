@@ -87,7 +87,7 @@ class HostFileReader {
     const auto rank = static_cast<int>(number(text.substr(0, equals), 0, limits::ranks));
     const std::string name(text.substr(equals + 1, text.find(' ', equals) - equals - 1));
     check_name(name);
-    if (!by_rank_.try_emplace(rank, HostEntry{name, line_, 1}).second)
+    if (!by_rank_.try_emplace(rank, HostEntry{.name = name, .line = line_, .slots = 1, .is_pinned = true}).second)
       fail(fmt::format("rank {} is listed twice", rank));
   }
 
@@ -106,9 +106,16 @@ class HostFileReader {
             R"("{}" is no count of slots. Write each host on a line of its own or after a comma, as in n1:4, and put # before a title)",
             printable(word)));
       }
-      if (equals == word.npos) entry.slots = count(word);
-      if (same_name(key, "slots") || same_name(key, "cpu")) entry.slots = count(word.substr(equals + 1));
-      if (same_name(key, "max_slots")) most_slots = count(word.substr(equals + 1));
+      const auto is_among = [&](std::initializer_list<const char*> keys) {
+        return std::any_of(keys.begin(), keys.end(), [&](const char* known) { return same_name(key, known); });
+      };
+      if (equals == word.npos || is_among({"slots", "cpu", "count"})) {
+        entry.slots = count(word.substr(equals == word.npos ? 0 : equals + 1));
+      } else if (is_among({"max_slots", "slots_max"})) {
+        most_slots = count(word.substr(equals + 1));
+      } else if (!is_among({"ifhn", "user", "username", "port"})) {
+        fail(fmt::format(R"("{}" is not understood: write the count of ranks as in slots=4)", printable(word)));
+      }
     }
     if (entry.slots == 0) entry.slots = most_slots.value_or(0);
     for (std::string& name : expand(item.substr(0, pattern_end))) {

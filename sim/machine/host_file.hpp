@@ -10,8 +10,9 @@ namespace overlapsim {
 struct HostEntry {
   std::string name;
   int line = 0;
-  int slots = 0;       ///< 0 if the file gives no count.
-  bool wraps = false;  ///< Whether the launcher comes back to it for more ranks, as MPICH's does with "host:4".
+  int slots = 0;           ///< 0 if the file gives no count.
+  bool wraps = false;      ///< Whether the launcher comes back to it for more ranks, as MPICH's does with "host:4".
+  bool is_pinned = false;  ///< Whether it names its rank, which then cannot go on to another entry.
 };
 
 /// The host files of Slurm, Open MPI, MPICH, PBS and Grid Engine, with ranges such as "n[01-04,9]" written out. An Open

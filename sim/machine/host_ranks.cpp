@@ -71,7 +71,7 @@ std::vector<int> deal_ranks(const std::vector<HostEntry>& entries, const RankCou
                   [&](int index) { return !entries[index].wraps || filled[host_of[index]] == job.ranks_per_node; });
   }
 
-  if (std::ssize(entry_of) < job.ranks && overfull != nullptr) {
+  if (overfull != nullptr && (overfull->is_pinned || std::ssize(entry_of) < job.ranks)) {
     refuse("{}, line {}: {} is overfull: job.ranks_per_node is {}, and must be the most that any node has", origin,
            overfull->line, printable(overfull->name), job.ranks_per_node);
   }

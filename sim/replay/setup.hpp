@@ -11,7 +11,7 @@ struct Setup {
   const Platform& platform;
   const Job& job;
   const Placement& placement;
-  /// Messages and collectives then cost nothing, though they still wait for their partners and for progress.
+  /// Messages and collectives then cost nothing and need no calls, though they still wait for their partners.
   bool has_free_network = false;
 
   const Topology& topology() const { return *placement.topology; }

@@ -16,6 +16,7 @@ void move_all(std::vector<int>& from, std::vector<int>& to) {
 }  // namespace
 
 int NicDealer::take(std::vector<int>& free) {
+  has_run_out_ = has_run_out_ || (free.empty() && opened_ >= limits::goal_nics);
   if (free.empty() && opened_ >= limits::goal_nics && !eager_.empty()) {
     free.push_back(eager_.front());  // Its message is the likeliest to have arrived.
     eager_.pop_front();

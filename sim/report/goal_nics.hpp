@@ -16,6 +16,9 @@ class NicDealer {
   /// For each task, its NIC in this step, or `none`. The steps must come in order.
   std::vector<int> deal(int step);
 
+  /// Whether a send has had to take a NIC that an earlier one may still hold.
+  bool has_run_out() const { return has_run_out_; }
+
  private:
   int take(std::vector<int>& free);
 
@@ -24,6 +27,7 @@ class NicDealer {
   std::vector<int> free_after_step_;
   std::deque<int> eager_;  ///< The NICs of eager sends, the oldest first.
   long opened_ = 0;
+  bool has_run_out_ = false;
 };
 
 }  // namespace overlapsim

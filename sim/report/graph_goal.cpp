@@ -46,6 +46,8 @@ class RankWriter {
     return fmt::format("\nrank {} {{\n{}{}}}\n", rank_, operations_, dependencies_);
   }
 
+  bool may_queue_sends() const { return nics_.has_run_out(); }
+
  private:
   int add(const std::string& operation) {
     operations_ += fmt::format("l{}: {}\n", ++labels_, operation);
@@ -141,7 +143,7 @@ class RankWriter {
 
 }  // namespace
 
-std::string graph_goal(const Setup& setup) {
+GoalExport graph_goal(const Setup& setup) {
   check_sayable(setup);
   const Graph graph = expand_collectives(setup.graph, setup.platform, setup.placement);
   double operations = 0;
@@ -156,10 +158,13 @@ std::string graph_goal(const Setup& setup) {
            limits::listed_operations);
   }
   std::map<std::pair<int, int>, int> exchange_tags;
-  std::string text = fmt::format("num_ranks {}\n", graph.ranks.size());
-  for (int rank = 0; rank < graph.ranks.size(); ++rank)
-    text += RankWriter(setup, graph.program(rank), rank, exchange_tags, free_tag).write();
-  return text;
+  GoalExport file{fmt::format("num_ranks {}\n", graph.ranks.size())};
+  for (int rank = 0; rank < graph.ranks.size(); ++rank) {
+    RankWriter writer(setup, graph.program(rank), rank, exchange_tags, free_tag);
+    file.text += writer.write();
+    file.may_queue_sends = file.may_queue_sends || writer.may_queue_sends();
+  }
+  return file;
 }
 
 }  // namespace overlapsim

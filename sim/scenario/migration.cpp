@@ -19,8 +19,11 @@ const Json& found_at(const Json& document, const char* place) {
 /// Format 1 had no mark, but its `emit` named each task by its stage and its number, and stated the job's shape.
 bool is_emitted_in_format_1(const Json& document) {
   const Json& stage = found_at(document, "/schedule/tasks/0/stage");
-  return !document.contains("format") && stage.is_string() &&
-         found_at(document, "/schedule/tasks/0/id") == stage.get<std::string>() + "_0" &&
+  const Json& id = found_at(document, "/schedule/tasks/0/id");
+  if (document.contains("format") || !stage.is_string() || !id.is_string()) return false;
+  const std::string name = id;
+  const std::size_t last = name.find_last_not_of("0123456789");
+  return last + 1 < name.size() && name.substr(0, last + 1) == stage.get<std::string>() + "_" &&
          found_at(document, "/job/shape").is_array() && found_at(document, "/schedule/efficiency").is_number();
 }
 

@@ -101,6 +101,8 @@ def flat_mpi(tasks):
         [{"op": "compute", "work": "10 ms"}],
         [{"op": "compute", "work": "240 ms / ranks + 1 ms"}],
         [{"op": "compute", "work": "240 ms / ranks"}, {"op": "alltoall", "bytes": "1 MB"}],
+        [{"op": "compute", "work": "240 ms / ranks"}, {"op": "allgather", "bytes": "1 MB"}],
+        [{"op": "compute", "work": "240 ms / ranks"}, {"op": "compute", "work": "2 ms", "only": "rank == 23"}],
     ],
 )
 def test_advice_does_not_win_by_dropping_work(program, tasks):

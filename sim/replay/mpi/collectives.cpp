@@ -62,8 +62,7 @@ void Collectives::begin(int id) {
   call.rounds = count_rounds(collective.op, call.algorithm, *call.grid);
   call.round = 0;
   if (context_.setup.has_free_network) {
-    // Free rounds matter only where each needs a call.
-    if (collective.measured_time || call.all_block || !progress_.needs_calls()) call.rounds = std::min(call.rounds, 1);
+    call.rounds = std::min(call.rounds, 1);
   } else if (collective.measured_time) {
     for (; call.round < call.rounds; ++call.round) load_round(call);
     if (call.rounds != 1) call.pattern.reset();

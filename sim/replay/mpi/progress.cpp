@@ -4,7 +4,7 @@ namespace overlapsim {
 
 Progress::Progress(Context& context) : context_(context) {
   const Setup& setup = context.setup;
-  if (setup.platform.mpi.progress == ProgressMode::on_call && !setup.graph.moves_by_itself) {
+  if (setup.platform.mpi.progress == ProgressMode::on_call && !setup.graph.moves_by_itself && !setup.has_free_network) {
     callers_ = ByRepresentative<Caller>(context.folding.size());
   }
 }
