@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/limits.hpp"
 #include "graph/builder.hpp"
 #include "schedules/split.hpp"
+#include "schedules/stencil_domain.hpp"
 
 namespace overlapsim {
 namespace {
@@ -19,30 +19,14 @@ const Names<Scheme> scheme_names{{"blocking", Scheme::blocking},
                                  {"comm-thread-join", Scheme::comm_thread_join},
                                  {"halo-thread", Scheme::halo_thread}};
 
-/// A rank's block along one axis, and how many of its two ends have a neighbour.
-struct Side {
-  int cells = 0;
-  int faces = 0;
-
-  bool operator==(const Side&) const = default;
-  double grown_by(double layers) const { return std::max(0.0, cells + faces * layers); }
-};
-
-using Block = std::vector<Side>;
-
-double cells_of(const Block& block, double extra_layers) {
-  double cells = 1;
-  for (const Side& side : block) cells *= side.grown_by(extra_layers);
-  return cells;
-}
-
 class Stencil final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
     using enum Dimension;
-    declare_split(form, split_, 1, 3, "Ranks along each axis");
-    form.shape("cells", cells_, 1, 3, "Cells of one rank: weak scaling. One number serves every axis of a split");
-    form.shape("grid", grid_, 1, 3, "Or cells of the whole domain: strong scaling");
+    declare_split(form, domain_.split, 1, 3, "Ranks along each axis");
+    form.shape("cells", domain_.cells, 1, 3,
+               "Cells of one rank: weak scaling. One number serves every axis of a split");
+    form.shape("grid", domain_.grid, 1, 3, "Or cells of the whole domain: strong scaling");
     form.choice("scheme", scheme_, scheme_names, "How the exchange and the sweep overlap");
     form.custom("bytes_per_cell", FieldType::quantity(size).several("or one a stage"), "What one cell of a face sends",
                 [this](const Value& value) {
@@ -57,7 +41,7 @@ class Stencil final : public Generator {
     form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
     form.custom("periodic", FieldType::flag().several("or one an axis"), "false puts walls at the ends",
                 [this](const Value& value) {
-                  for (const Value& item : value.items()) periodic_.push_back(item.flag());
+                  for (const Value& item : value.items()) domain_.periodic.push_back(item.flag());
                 })
         .otherwise("true");
     form.number("boundary_cost", boundary_cost_, 0, 1000, "How many times more a boundary cell costs when swept apart");
@@ -67,18 +51,12 @@ class Stencil final : public Generator {
     form.flag("whole_planes", whole_planes_, "Threads take a sweep a whole plane of the last axis at a time");
   }
 
-  Scaling scaling(const Form& /*form*/) const override {
-    Scaling scaling = is_open(split_) ? Scaling() : scaling_by_split(split_, {"split", opened_split()});
-    // One number in `cells` or `grid` serves any number of axes, so the other keys may be all that tells them.
-    if (!split_.empty() || axes() > 1)
-      scaling.implied = {{"split", Shape(std::max<std::size_t>(axes(), split_.size()))}};
-    return scaling;
-  }
+  Scaling scaling(const Form& /*form*/) const override { return domain_.scaling(); }
 
   void generate(const Form& form, const JobSize& job, Schedule& schedule) override {
     complete(form, job);
     Graph& graph = schedule.graph;
-    set_ranks(graph, split_, "split");
+    set_ranks(graph, domain_.split, "split");
     add_programs(graph);
 
     schedule.facts.named = {{"scheme", name_of(scheme_, scheme_names)}};
@@ -94,27 +72,9 @@ class Stencil final : public Generator {
   Leeway leeway(const Graph& graph, bool has_steps) const {
     Leeway leeway{{names_of("scheme", scheme_names), depths(has_steps ? graph.steps : 0)}};
     leeway.polling = polling_with({"scheme", "nonblocking"});
-    Shape whole = grid_;
-    for (std::size_t axis = 0; axis < cells_.size(); ++axis) {
-      if (1.0 * cells_[axis] * split_[axis] > 1e9) return leeway;
-      whole.push_back(cells_[axis] * split_[axis]);
-    }
-    leeway.for_other_ranks = {{"grid", whole}, {"cells"}, {"split"}};
-    if (!grid_.empty()) leeway.choices.push_back(other_splits(compact_splits(graph.ranks.size())));
+    if (const auto whole = domain_.whole_grid()) leeway.for_other_ranks = {{"grid", *whole}, {"cells"}, {"split"}};
+    if (!domain_.grid.empty()) leeway.choices.push_back(other_splits(domain_.compact_splits()));
     return leeway;
-  }
-
-  int axes() const { return static_cast<int>(std::max(cells_.size(), grid_.size())); }
-
-  /// Zeros, but for axes that were left whole on purpose: where an even split of so many ranks would leave fewer.
-  Shape opened_split() const {
-    Shape open(split_.size());
-    if (volume(split_) > limits::ranks) return open;
-    const auto whole_axes = [](const Shape& split) { return std::count(split.begin(), split.end(), 1); };
-    if (whole_axes(split_) == whole_axes(nearest_cube(static_cast<int>(volume(split_)), std::ssize(split_))))
-      return open;
-    std::transform(split_.begin(), split_.end(), open.begin(), [](int ranks) { return ranks == 1 ? 1 : 0; });
-    return open;
   }
 
   /// Steps after which the exchanges fall on the same stages again.
@@ -132,20 +92,10 @@ class Stencil final : public Generator {
   }
 
   void complete(const Form& form, const JobSize& job) {
-    if (cells_.empty() == grid_.empty())
-      refuse(R"(schedule: give either "cells" (of one rank) or "grid" (of the domain))");
+    domain_.complete(job);
     if (!form.given("cell_work") && !form.given("cell_flops") && !form.given("cell_traffic")) {
       refuse(R"(schedule: add the cost of a cell: "cell_work", as in "20 ns", or "cell_flops")");
     }
-    for (Shape* box : {&cells_, &grid_}) {
-      if (box->size() == 1 && !split_.empty()) box->resize(split_.size(), int{box->front()});
-    }
-    if (split_.empty()) split_.resize(axes());
-    if (is_open(split_)) split_ = even_split(split_, job);
-    if (std::ssize(split_) != axes()) refuse("schedule.split: give one number for each of the {} axes", axes());
-    if (periodic_.size() <= 1) periodic_.assign(axes(), periodic_.empty() || periodic_.front());
-    if (std::ssize(periodic_) != axes())
-      refuse("schedule.periodic: give one value, or one for each of the {} axes", axes());
     if (bytes_per_cell_.size() == 1) bytes_per_cell_.resize(stages_, double{bytes_per_cell_.front()});
     if (std::ssize(bytes_per_cell_) != stages_) {
       refuse("schedule.bytes_per_cell: give one size, or one for each of the {} stages", stages_);
@@ -156,9 +106,9 @@ class Stencil final : public Generator {
           "more",
           name_of(scheme_, scheme_names));
     }
-    for (int axis = 0; axis < axes(); ++axis) {
-      const int thinnest = side_at(axis, split_[axis] - 1).cells;
-      if (split_[axis] == 1 || thinnest >= width_ * depth_) continue;
+    for (int axis = 0; axis < domain_.axes(); ++axis) {
+      const int thinnest = domain_.side_at(axis, domain_.split[axis] - 1).cells;
+      if (domain_.split[axis] == 1 || thinnest >= width_ * depth_) continue;
       refuse(
           "schedule: the halo is {} cells deep, but on axis {} a block has only {}: lower depth or width, or split it "
           "less",
@@ -166,21 +116,14 @@ class Stencil final : public Generator {
     }
   }
 
-  /// The first ranks take the cells that do not divide evenly.
-  Side side_at(int axis, int place) const {
-    const int ranks = split_[axis];
-    const int cells = grid_.empty() ? cells_[axis] : grid_[axis] / ranks + (place < grid_[axis] % ranks ? 1 : 0);
-    if (ranks == 1) return {cells, 0};
-    return {cells, periodic_[axis] || (place > 0 && place < ranks - 1) ? 2 : 1};
-  }
-
   void add_programs(Graph& graph) const {
-    std::vector<std::vector<Side>> sides(axes());
-    std::vector<Shape> side_of(axes());
+    std::vector<std::vector<Side>> sides(domain_.axes());
+    std::vector<Shape> side_of(domain_.axes());
     Shape kinds;
-    for (int axis = 0; axis < axes(); ++axis) {
-      for (int place = 0; place < split_[axis]; ++place) {
-        if (place == 0 || sides[axis].back() != side_at(axis, place)) sides[axis].push_back(side_at(axis, place));
+    for (int axis = 0; axis < domain_.axes(); ++axis) {
+      for (int place = 0; place < domain_.split[axis]; ++place) {
+        if (place == 0 || sides[axis].back() != domain_.side_at(axis, place))
+          sides[axis].push_back(domain_.side_at(axis, place));
         side_of[axis].push_back(std::ssize(sides[axis]) - 1);
       }
       kinds.push_back(std::ssize(sides[axis]));
@@ -188,13 +131,14 @@ class Stencil final : public Generator {
     const Grid programs(kinds);
     for (int program = 0; program < programs.size(); ++program) {
       Block block;
-      for (int axis = 0; axis < axes(); ++axis) block.push_back(sides[axis][programs.coordinate(program, axis)]);
+      for (int axis = 0; axis < domain_.axes(); ++axis)
+        block.push_back(sides[axis][programs.coordinate(program, axis)]);
       add_program(graph, block);
       graph.rank_memory = std::max(graph.rank_memory, cell_memory_ * cells_of(block, width_ * depth_));
     }
     for (int rank = 0; rank < graph.ranks.size() && programs.size() > 1; ++rank) {
       int& program = graph.program_of.emplace_back();
-      for (int axis = 0; axis < axes(); ++axis)
+      for (int axis = 0; axis < domain_.axes(); ++axis)
         program += side_of[axis][graph.ranks.coordinate(rank, axis)] * programs.stride(axis);
     }
   }
@@ -219,13 +163,13 @@ class Stencil final : public Generator {
     for (int stage = first_stage; stage < first_stage + depth_; ++stage)
       layer_bytes += width_ * bytes_per_cell_[stage % stages_];
     Tasks tasks;
-    for (int axis = 0; axis < axes(); ++axis) {
+    for (int axis = 0; axis < domain_.axes(); ++axis) {
       if (block[axis].faces == 0) continue;
       double bytes = layer_bytes;
-      for (int other = 0; other < axes(); ++other) {
+      for (int other = 0; other < domain_.axes(); ++other) {
         if (other != axis) bytes *= block[other].grown_by(other < axis && depth_ > 1 ? width_ * depth_ : 0);
       }
-      for (const int shift : {1, -1}) tasks.push_back({"halo", Exchange{bytes, axis, shift, periodic_[axis]}});
+      for (const int shift : {1, -1}) tasks.push_back({"halo", Exchange{bytes, axis, shift, domain_.periodic[axis]}});
     }
     return tasks;
   }
@@ -282,29 +226,12 @@ class Stencil final : public Generator {
     }
   }
 
-  /// The splits whose blocks have the least surface.
-  std::vector<Shape> compact_splits(int ranks) const {
-    const auto surface = [&](const Shape& split) {
-      double sum = 0;
-      for (int axis = 0; axis < axes(); ++axis) sum += split[axis] > 1 ? 1.0 * split[axis] / grid_[axis] : 0;
-      return sum;
-    };
-    std::vector<Shape> splits = factorings(ranks, axes());
-    std::stable_sort(splits.begin(), splits.end(),
-                     [&](const Shape& one, const Shape& other) { return surface(one) < surface(other); });
-    splits.resize(std::min<std::size_t>(splits.size(), 8));
-    return splits;
-  }
-
-  Shape split_;
-  Shape cells_;
-  Shape grid_;
+  StencilDomain domain_;
   Scheme scheme_ = Scheme::blocking;
   std::vector<double> bytes_per_cell_;
   Cost cell_;
   double cell_memory_ = 0;
   int stages_ = 1;
-  std::vector<bool> periodic_;
   double boundary_cost_ = 1;
   int width_ = 1;
   int depth_ = 1;

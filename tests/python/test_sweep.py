@@ -140,3 +140,10 @@ def test_a_row_with_more_ranks_of_the_same_work_is_marked_as_another_problem(pro
     sweep = ["sweep", program.write("s.json", strong_scaling()), "--vary", "job.ranks_per_node=1,4"]
     assert "times the work" not in program.text(*sweep)
     assert "4 times the work" in program.text(*sweep, "--set", "schedule.tasks.sweep.work=1 s")
+
+
+@pytest.mark.parametrize("size", [{"cells": [64, 64, 1]}, {"grid": [512, 512, 1]}])
+def test_a_flat_stencil_stays_flat(program, size):
+    stencil = {"kind": "stencil", "split": [2, 2, 1], "bytes_per_cell": "8 B", "cell_work": "8 ns", **size}
+    name = program.write("s.json", {"platform": plain([])["platform"], "schedule": stencil})
+    assert [row["split"] for row in program.json("sweep", name, "--vary=job.nodes=8,64")["rows"]] == ["4x2x1", "8x8x1"]
