@@ -70,6 +70,21 @@ TEST(Messages, ShareThePortOfTheirNode) {
               close_to(latency + 1.5 * megabyte));
 }
 
+TEST(Messages, ShareTheNicsOfTheirNodeButGetOneAtMost) {
+  const auto megabytes = [](int ranks_per_node, const std::string& network) {
+    const Settings machine{"platform.network=" + network, "platform.network.link_bandwidth=1 GB/s",
+                           "platform.network.nics=2", fmt::format("job.ranks_per_node={}", ranks_per_node)};
+    const std::string across = R"({"op": "exchange", "shift": "ranks / 2", "bytes": "1 MB"})";
+    return (time_of(graph(std::to_string(8 * ranks_per_node), across, machine)) - latency) / megabyte;
+  };
+  EXPECT_THAT(megabytes(1, R"({"nodes": 8})"), close_to(1));
+  EXPECT_THAT(megabytes(6, R"({"nodes": 8})"), close_to(3));
+  EXPECT_THAT(megabytes(6, R"({"down": [4, 2], "up": [2]})"), close_to(6));
+  EXPECT_THAT(megabytes(6, R"({"groups": 1, "routers": [1], "nodes_per_router": 8})"), close_to(3));
+  EXPECT_THAT(megabytes(6, R"({"groups": 1, "routers": [2], "nodes_per_router": 4})"), close_to(24));
+  EXPECT_THAT(megabytes(6, R"({"shape": [4, 2], "axis_bandwidth": ["9 GB/s", "9 GB/s"]})"), close_to(3));
+}
+
 TEST(Messages, WithinANodeUseItsOwnFiguresAndMayDrawOnMemory) {
   const Settings node{"job.ranks_per_node=2", "platform.mpi.node_latency=1 us", "platform.mpi.node_bandwidth=4 GB/s",
                       "platform.node.memory_bandwidth=4 GB/s"};

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/grid.hpp"
+
 namespace overlapsim {
 
 /// One table of the OSU or Intel MPI Benchmarks.
@@ -17,6 +19,7 @@ struct Benchmark {
   std::string origin;
   int ranks = 0;  ///< 0 if the text does not say.
   int nodes = 0;
+  Shape shape{};              ///< Of the nodes on a torus, if it is known.
   std::vector<Point> points;  ///< By rising size.
 
   bool is_collective() const { return kind != "ping-pong" && kind != "bandwidth"; }

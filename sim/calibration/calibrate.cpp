@@ -41,6 +41,7 @@ Observations observe(const Json& platform, const std::vector<Benchmark>& benchma
           {"kind", "graph"}, {"ranks", benchmark.ranks}, {"tasks", benchmark_tasks(benchmark, point.bytes)}};
       observations.runs.push_back({"schedule=" + json_text(schedule), "platform.mpi.progress=async",
                                    fmt::format("job.ranks_per_node={}", ceil_div(benchmark.ranks, benchmark.nodes))});
+      if (!benchmark.shape.empty()) observations.runs.back().push_back("job.shape=" + json_text(benchmark.shape));
       observations.figures.push_back(point.seconds);
       messages.push_back(benchmark.kind == "bandwidth" ? stream_window : 1);
     }

@@ -14,22 +14,30 @@ struct BenchmarkFile {
   std::string path;
   int ranks = 0;
   int nodes = 0;
+  Shape shape{};
 };
 
-/// "alltoall.txt@64/2" is 64 ranks on 2 nodes.
+/// "alltoall.txt@64/2" is 64 ranks on 2 nodes, and "@1536/4x6x16" gives their shape on a torus.
 BenchmarkFile split_counts(const std::string& text) {
   const std::size_t at = text.rfind('@');
   const auto counts =
       at == text.npos ? std::vector<std::string_view>() : split_words(std::string_view(text).substr(at + 1), "/");
   if (counts.size() != 2 || std::filesystem::exists(text)) return {text};
   const auto count = [&](std::string_view word) { return Value(Json(word), text).count(1, limits::ranks); };
-  return {text.substr(0, at), count(counts[0]), count(counts[1])};
+  Shape shape;
+  for (const std::string_view side : split_words(counts[1], "xX")) shape.push_back(count(side));
+  if (shape.empty() || volume(shape) > limits::nodes)
+    refuse("{}: write @RANKS/NODES, within the limit of {} nodes", printable(text), limits::nodes);
+  return {text.substr(0, at), count(counts[0]), static_cast<int>(volume(shape)), shape.size() > 1 ? shape : Shape()};
 }
 
 class Calibrate final : public Command {
  public:
   Options options() override {
-    return Options{{"FILE", "", "Benchmark output. FILE@64/2 says that it ran 64 ranks on 2 nodes", &files_, true},
+    return Options{{"FILE", "",
+                    "Benchmark output. FILE@64/2 says that it ran 64 ranks on 2 nodes, and FILE@96/4x6 gives their "
+                    "shape on a torus",
+                    &files_, true},
                    {"--base", "PLATFORM", "The platform to start from, for its nodes and topology", &base_, true},
                    {"--ranks", "N", "Of the collective benchmarks that do not say", &ranks_},
                    {"--nodes", "N", "The same", &nodes_},
@@ -89,6 +97,7 @@ class Calibrate final : public Command {
     // The Intel benchmarks also run on the first 2, 4, 8, ... ranks.
     if (benchmark.ranks == 0) benchmark.ranks = ranks;
     benchmark.nodes = ceil_div(benchmark.ranks, ceil_div(ranks, nodes));
+    benchmark.shape = file.shape;
     return benchmark;
   }
 

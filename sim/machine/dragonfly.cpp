@@ -20,8 +20,8 @@ class Dragonfly final : public Topology {
         has_gateways_by_group_(network.gateways_by_group),
         is_adaptive_(network.routing == Routing::adaptive),
         detour_share_(is_adaptive_ && groups_ > 2 ? network.detour_share : 0) {
-    add_kind({"node link", network.link_bandwidth});
-    add_kind({"node link", network.link_bandwidth});
+    add_kind({.label = "node link", .bandwidth = network.link_bandwidth, .parallel = network.nics});
+    add_kind({.label = "node link", .bandwidth = network.link_bandwidth, .parallel = network.nics});
     add_kind({"global link", network.global_bandwidth, group_span_, is_adaptive_ ? groups_ : groups_ * global_links_,
               is_adaptive_ ? global_links_ : 1});
     for (int axis = 0; axis < routers_.axes(); ++axis) {

@@ -7,6 +7,7 @@ namespace overlapsim {
 namespace {
 
 /// Kinds 2l and 2l + 1 are the links up from and down to the subtrees of level l. Those of level 0 are single nodes.
+/// Each NIC has a tree of its own, so the taper stays as it is.
 class FatTree final : public Topology {
  public:
   FatTree(const NetworkSpec& network, const Shape& block) : Topology(Grid(block)) {
@@ -19,7 +20,8 @@ class FatTree final : public Topology {
         uplinks *= network.up[level - 1];
       }
       const std::string label = level == 0 ? "node link" : fmt::format("level {} uplink", level);
-      const LinkKind kind{label, network.link_bandwidth, span, is_adaptive ? 1 : uplinks, is_adaptive ? uplinks : 1};
+      const LinkKind kind{label, network.link_bandwidth, span, is_adaptive ? 1 : uplinks,
+                          network.nics * (is_adaptive ? uplinks : 1)};
       add_kind(kind);
       add_kind(kind);
     }

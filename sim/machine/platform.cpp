@@ -36,6 +36,8 @@ void complete_torus(NetworkSpec& network, const Value& object) {
     if (list.empty()) list.assign(axes, fallback);
     if (list.size() != axes) object.find(key)->fail("give one value for each of the {} axes of the shape", axes);
   };
+  if (object.find("nics"))
+    network.injection_bandwidth = std::min(network.injection_bandwidth, network.nics * network.link_bandwidth);
   one_an_axis("wrap", network.wrap, true);
   one_an_axis("router", network.router, 1);
   one_an_axis("axis_bandwidth", network.axis_bandwidth, network.link_bandwidth);
@@ -146,7 +148,7 @@ double node_count(const NetworkSpec& network) {
 
 double bisection_bandwidth(const NetworkSpec& network) {
   if (network.topology == TopologyKind::torus) return torus_bisection(network);
-  const double ports = std::floor(node_count(network) / 2) * network.link_bandwidth;
+  const double ports = std::floor(node_count(network) / 2) * network.nics * network.link_bandwidth;
   if (network.topology == TopologyKind::dragonfly && network.groups > 1) {
     const int half = network.groups / 2;
     return std::min(ports, 1.0 * half * (network.groups - half) * network.global_links * network.global_bandwidth);

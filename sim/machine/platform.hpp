@@ -32,6 +32,7 @@ struct NetworkSpec {
   double hop_latency = 0;
   double injection_bandwidth = unlimited;
   double crowding_loss = 0;
+  int nics = 1;
 
   int nodes = 0;  ///< Of a crossbar.
 

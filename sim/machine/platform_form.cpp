@@ -57,6 +57,8 @@ void declare_network(Form& form, NetworkSpec& network) {
   form.choice("topology", network.topology, topology_names, "How the nodes are joined")
       .otherwise("the one whose size is given");
   form.rate("link_bandwidth", network.link_bandwidth, bandwidth, "Of one link, each direction by itself").required();
+  form.count("nics", network.nics, 1, 64, "Ports of a node, each of link_bandwidth. One message gets no more than one")
+      .otherwise("1; on a torus, no limit");
   form.quantity("hop_latency", network.hop_latency, time, "Per link crossed");
   form.rate("injection_bandwidth", network.injection_bandwidth, bandwidth, "Per node, sending and receiving each");
   form.number("crowding_loss", network.crowding_loss, 0, 0.95,

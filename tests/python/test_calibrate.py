@@ -90,3 +90,15 @@ def test_small_messages_set_no_cap_on_large_ones(program, calibrate):
     name = program.write("s.json", {"platform": "ours.json", "schedule": {"kind": "graph", "ranks": 2, "tasks": tasks}})
     rows = program.json("sweep", name, "--vary", "platform.network.link_bandwidth=10 GB/s,20 GB/s")["rows"]
     assert [row["time_per_step_s"] for row in rows] == pytest.approx([0.1, 0.05], rel=1e-3)
+
+
+def test_a_shape_on_a_torus_is_replayed(program):
+    # The middle link of a line of 8 nodes carries 4 x 4 messages each way.
+    base = {**BASE, "network": {"shape": [16, 16], "link_bandwidth": "1 GB/s"}}
+    table = osu("All-to-All Personalized Exchange Latency", [(size, 16 * size / 1000) for size in (2**13, 2**14)])
+    calibrate = ["calibrate", "--base", program.write("base.json", base), "-o", "ours.json"]
+    program.text(*calibrate, program.write("a2a.txt", table) + "@8/8x1")
+    assert json.loads(program.read("ours.json"))["network"]["crowding_loss"] < 0.01
+    program.text(*calibrate, "a2a.txt@8/4x2")
+    assert json.loads(program.read("ours.json"))["network"]["crowding_loss"] > 0.1
+    assert "job.shape" in program.refusal(*calibrate, "a2a.txt@32/32x1")
