@@ -46,9 +46,9 @@ add_layer(base sim/base PUBLIC fmt::fmt Boost::headers)
 add_layer(bundle sim/bundle PUBLIC base)
 add_layer(input sim/input PUBLIC base nlohmann_json::nlohmann_json PRIVATE muparser::muparser ${CSV_LIBRARY})
 add_layer(graph sim/graph PUBLIC base)
-add_layer(machine sim/machine PUBLIC input PRIVATE pugixml::pugixml)
+add_layer(machine sim/machine PUBLIC graph input PRIVATE pugixml::pugixml)
 add_layer(kernel sim/kernel PUBLIC base PRIVATE SimGrid::SimGrid)
-add_layer(collectives sim/collectives PUBLIC graph machine)
+add_layer(collectives sim/collectives PUBLIC machine)
 add_layer(replay sim/replay PUBLIC collectives PRIVATE kernel)
 add_layer(schedules schedules PUBLIC graph input)
 add_layer(report sim/report PUBLIC replay bundle PRIVATE ${CSV_LIBRARY})
@@ -59,7 +59,7 @@ add_layer(calibration sim/calibration PUBLIC scenario PRIVATE Eigen3::Eigen)
 add_layer(validation sim/validation PUBLIC calibration)
 add_layer(cli sim/cli PUBLIC study validation PRIVATE CLI11::CLI11)
 
-bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json examples/*.json validation/*.json sim/report/page.html
+bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json libraries/*.json examples/*.json validation/*.json sim/report/page.html
              sim/report/page.js)
 target_sources(bundle PRIVATE ${PROJECT_BINARY_DIR}/bundled_files.cpp)
 

@@ -215,7 +215,8 @@ class Fft3d final : public Generator {
         if (stages.back().role != feeds) stages.push_back({feeds, {}});
         stages.back().tasks.push_back({"pack", copy});
         stages.push_back(
-            {transposes, {{move.stage, Collective{CollectiveOp::alltoall, move.axes, element_ * values, alltoall_}}}});
+            {transposes,
+             {{move.stage, Collective{CollectiveOp::alltoall, {move.axes}, element_ * values, alltoall_}}}});
         stages.push_back({follows, {{"pack", copy}}});
       }
     }
@@ -225,7 +226,7 @@ class Fft3d final : public Generator {
   Shape grid_;
   Decomposition decomposition_ = Decomposition::pencil;
   Shape split_;
-  Algorithm alltoall_ = Algorithm::direct;
+  Algorithm alltoall_ = Algorithm::library;
   double element_ = 16;
   bool is_real_ = false;
   int inverse_ = 0;

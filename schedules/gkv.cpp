@@ -159,8 +159,8 @@ class Gkv final : public Generator {
   Tasks transpose(const std::string& stage, const std::vector<int>& plane_counts) const {
     Tasks tasks;
     for (const int planes : plane_counts) {
-      Collective task{CollectiveOp::alltoall, axis_set(wave), complex_bytes * local_modes_y() * local_x() * planes,
-                      alltoall_};
+      Collective task{
+          CollectiveOp::alltoall, {axis_set(wave)}, complex_bytes * local_modes_y() * local_x() * planes, alltoall_};
       if (measured(stage) >= 0) task.measured_time = tasks.empty() ? measured(stage) : 0;
       tasks.push_back({stage, task});
     }
@@ -213,8 +213,7 @@ class Gkv final : public Generator {
 
   void add_field(ProgramBuilder& builder) const {
     const double bytes = complex_bytes * local_modes() * local(z);
-    builder.add("field",
-                Collective{CollectiveOp::allreduce, axis_set(v) | axis_set(mu), bytes, Algorithm::recursive_doubling});
+    builder.add("field", Collective{CollectiveOp::allreduce, {axis_set(v) | axis_set(mu)}, bytes});
     Tasks potential;
     append_halo(potential, "field", z, 1);
     builder.add_nonblocking(potential);
@@ -225,7 +224,7 @@ class Gkv final : public Generator {
   int modes_y_ = 0;
   Pipeline pipeline_;
   bool is_whole_step_ = false;
-  Algorithm alltoall_ = Algorithm::direct;
+  Algorithm alltoall_ = Algorithm::library;
   double copy_flops_ = 3.36;
   double linear_flops_ = 835;
   bool whole_planes_ = false;

@@ -61,8 +61,8 @@ class Pf3d final : public Generator {
 
   /// From the checkerboard to whole lines, and back (Fig. 3).
   void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
-    const Collective transpose{CollectiveOp::alltoall, axis_set(axis), wave_bytes * plane_zones() / split_[axis],
-                               alltoall_};
+    const Collective transpose{
+        CollectiveOp::alltoall, {axis_set(axis)}, wave_bytes * plane_zones() / split_[axis], alltoall_};
     builder.add("transpose_" + name, transpose);
     builder.add("fft_" + name, Compute{{.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}});
     builder.add("transpose_" + name, transpose);
@@ -90,7 +90,7 @@ class Pf3d final : public Generator {
 
   Shape split_;
   Shape cells_;
-  Algorithm alltoall_ = Algorithm::direct;
+  Algorithm alltoall_ = Algorithm::library;
   double coupling_flops_ = 100;
   int hydro_every_ = 50;
   double hydro_bytes_ = 20;

@@ -7,6 +7,7 @@ target_link_libraries(overlapsim_tests PRIVATE study calibration kernel SimGrid:
 target_compile_definitions(overlapsim_tests PRIVATE FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/finds")
 target_sources(overlapsim_tests PRIVATE fuzz/parsers.cpp)
 target_compile_options(overlapsim_tests PRIVATE -O0)
+set_source_files_properties(max_flow.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 gtest_discover_tests(overlapsim_tests DISCOVERY_MODE PRE_TEST)
 
 # The commands, the Python package and the docs are tested from outside, a CTest test for each file.

@@ -84,7 +84,7 @@ TEST(Gkv, SendsWhatTheCodeSends) {
   EXPECT_EQ(stage(result, "tr_xy")["message_bytes"], 1'310'720);
   EXPECT_EQ(stage(result, "halo_zv")["message_bytes"], 3'281'920);
   EXPECT_EQ(stage(result, "halo_mu")["message_bytes"], 26'255'360);
-  EXPECT_EQ(stage(result, "field")["message_bytes"], 1'640'960);
+  EXPECT_EQ(stage(result, "field")["message_bytes"], 1'640'960 / 2);  // The first round of halving.
   const Json exb = run(load_scenario("gkv-fx10"));
   EXPECT_EQ(exb["traffic"]["bytes"], 4.0 * 8 * (3 * 1'310'720 + 2 * 163'840) * 128 * 15);
   EXPECT_THAT(exb["flops"], close_to(2.3e12, 0.02));

@@ -177,8 +177,8 @@ TEST(Goal, AnExportWithMoreEagerSendsThanNicsKeepsItsTime) {
 TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {
   const Json result =
       run_goal(exported(graph("8", R"({"op": "allreduce", "bytes": "1 MB"}, {"op": "alltoall", "bytes": "1 MB"})")));
-  EXPECT_EQ(result["traffic"]["messages"], 8 * 3 + 8 * 7);
-  EXPECT_THAT(result["time_s"], close_to(4 * latency + 10 * megabyte));
+  EXPECT_EQ(result["traffic"]["messages"], 8 * 6 + 8 * 7);
+  EXPECT_THAT(result["time_s"], close_to((6 + 7) * latency + (2 * 7 / 8.0 + 7) * megabyte));
   EXPECT_THAT(refusal([] { exported(graph("1", R"({"id": "loop", "op": "compute", "work": "1 s"})")); }),
               HasSubstr("loop"));
   EXPECT_THAT(

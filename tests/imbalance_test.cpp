@@ -49,7 +49,7 @@ TEST(Imbalance, AgreesWithAPlatformWhoseNetworkIsNearlyFree) {
   const Settings nearly_free{"platform.network.link_bandwidth=1e20 B/s", "platform.network.injection_bandwidth=null",
                              "platform.network.hop_latency=null", R"(platform.mpi={"progress": "async"})"};
   int uneven = 0;
-  for (unsigned seed = 5000; seed < 5040; ++seed) {
+  for (unsigned seed = 5000; seed < 5060; ++seed) {
     const Scenario scenario =
         with_settings(random_scenario(seed, true), {"platform.mpi.progress=async", "platform.mpi.eager_limit=null"});
     if (mentions(json_text(scenario.document), "write") || mentions(json_text(scenario.document), "checkpoint") ||

@@ -23,6 +23,7 @@ void expect_same_times(const Json& one, const Json& other, double factor = 1) {
   const double tolerance = 1e-6 * other["time_s"].get<double>();
   for (const char* key : {"time_s", "compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s",
                           "communication_s", "waiting_for_call_s", "imbalance_s"}) {
+    ASSERT_TRUE(one.contains(key) && other.contains(key)) << key;
     ASSERT_NEAR(factor * one[key].get<double>(), other[key].get<double>(), tolerance) << key;
   }
   for (const Json& row : one["tasks"]) {
@@ -71,7 +72,11 @@ TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
 TEST(Properties, ScalingEveryCostScalesTheResult) {
   for (const bool is_noisy : {false, true}) {
     for_scenarios(2000, 50, is_noisy, [&](unsigned seed, const Scenario& scenario) {
-      expect_same_times(run(scenario), run(random_scenario(seed, is_noisy, 3)), 3);
+      const Settings in_step{"job.collectives=in-step"};
+      expect_same_times(run(with_settings(scenario, in_step)),
+                        run(with_settings(random_scenario(seed, is_noisy, 3), in_step)), 3);
+      // Long chains of single messages are chaotic, and would magnify the rounding of any factor but a power of two.
+      expect_same_times(run(scenario), run(random_scenario(seed, is_noisy, 4)), 4);
     });
   }
 }

@@ -20,6 +20,7 @@ class ScenarioMaker {
       document["platform"]["storage"].emplace("bandwidth", rate(1e9, 8e9));
       document["platform"]["node"].emplace("memory_bandwidth", rate(2e9, 2e10));
     }
+    if (dice_.one_in(2)) document["job"]["collectives"] = "in-step";
     if (dice_.one_in(4)) document["schedule"]["rank_order"] = "mpi-cart";
     return {document, "random"};
   }
@@ -73,6 +74,10 @@ class ScenarioMaker {
     perhaps("mpi", "collective_latency", time(1e-6, 1e-5));
     perhaps("mpi", "node_bandwidth", rate(2e9, 8e9));
     perhaps("mpi", "memory_traffic", 1);
+    perhaps("mpi", "library", "open-mpi");
+    perhaps("mpi", "node_latency", time(1e-7, 1e-6));
+    perhaps("mpi", "copy_bandwidth", rate(2e9, 8e9));
+    perhaps("mpi", "reduce_bandwidth", rate(2e9, 8e9));
     perhaps("storage", "bandwidth", rate(1e9, 8e9));
     return machine;
   }
@@ -87,9 +92,10 @@ class ScenarioMaker {
   }
 
   Json task(int index) {
-    Json made{{"id", fmt::format("t{}", index)},
-              {"op", dice_.pick({"compute", "compute", "exchange", "exchange", "alltoall", "allreduce", "bcast",
-                                 "allgather", "write"})}};
+    Json made{
+        {"id", fmt::format("t{}", index)},
+        {"op", dice_.pick({"compute", "compute", "exchange", "exchange", "alltoall", "allreduce", "bcast", "allgather",
+                           "write", dice_.pick({"reduce", "gather", "scatter", "reduce_scatter"})})}};
     if (made["op"] == "compute") {
       made.update({{"work", time(1e-5, 3e-3)},
                    {"on", dice_.pick({"team", "team", "master"})},
@@ -103,10 +109,17 @@ class ScenarioMaker {
     }
     if (made["op"] == "exchange")
       made.update({{"axis", dice_.between(0, 1)}, {"shift", dice_.pick({1, -1, 2})}, {"periodic", !dice_.one_in(5)}});
-    if (made["op"] == "alltoall") made["algorithm"] = dice_.pick({"direct", "pairwise", "ring", "torus", "bruck"});
-    if (made["op"] == "allreduce") made["algorithm"] = dice_.pick({"recursive-doubling", "ring"});
-    if (made["op"] != "compute" && made["op"] != "exchange" && made["op"] != "write" && dice_.one_in(2))
-      made["axes"] = dice_.between(0, 1);
+    for (const auto& [name, op] : collective_op_names) {
+      if (made["op"] != name) continue;
+      const Names<Algorithm>& algorithms = algorithms_of(op);
+      made["algorithm"] = algorithms[dice_.between(0, static_cast<int>(algorithms.size()) - 1)].first;
+      if (dice_.one_in(2)) {
+        made["axes"] = dice_.between(0, 1);
+      } else if (dice_.one_in(3)) {
+        made["group"] = dice_.pick({"mod(rank, 2)", "floor(rank / 4)", "floor(rank / 6)"});
+      }
+      if (has_root(op) && !made.contains("axes")) made["root"] = dice_.between(0, 1);
+    }
     if (dice_.one_in(6)) made["every"] = 2;
     return made;
   }

@@ -54,7 +54,7 @@ Leeway leeway_of(const TaskList& list) {
   for (const auto& [op, stages] : by_op_and_stage) {
     std::vector<std::string> algorithms;
     for (const auto& [name, algorithm] : algorithms_of(op)) {
-      if (algorithm != Algorithm::by_size) algorithms.push_back(name);
+      if (algorithm != Algorithm::library) algorithms.push_back(name);
     }
     if (algorithms.size() < 2) continue;
     // Together first, since tasks of different stages may be one call on different ranks.

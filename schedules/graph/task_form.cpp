@@ -18,8 +18,7 @@ Field& noted(Form& form, const char* key, FieldType type, const char* help) {
 TaskForm::TaskForm(Scope& scope, const Grid& ranks) : scope_(scope), ranks_(ranks) {
   std::vector<Action> blanks{Compute(),  Send(), Receive{.bytes = limits::largest_quantity},
                              Exchange(), Wait(), Write()};
-  for (const auto& [name, op] : collective_op_names)
-    blanks.emplace_back(Collective{.op = op, .algorithm = algorithms_of(op).front().second});
+  for (const auto& [name, op] : collective_op_names) blanks.emplace_back(Collective{.op = op});
   for (const Action& blank : blanks) ops_.push_back(op_name(blank));
   for (const Action& blank : blanks) {
     OpForm& added = forms_.emplace_back(OpForm{blank});
@@ -74,7 +73,8 @@ void TaskForm::declare(Form& form, Compute& loop) {
 }
 
 Field& TaskForm::declare_bytes(Form& form, double& bytes) {
-  return quantity(form, "bytes", bytes, size, "Of a message: a pair's in an alltoall, a rank's in an allgather")
+  return quantity(form, "bytes", bytes, size,
+                  "Of a message: a pair's in an alltoall, a rank's in a gather, allgather or scatter")
       .required();
 }
 
@@ -133,11 +133,17 @@ void TaskForm::declare(Form& form, Collective& collective) {
   declare_blocking(form);
   form.custom("axes", {"list of axes"}, "One group for each line or plane along them",
               [this, &collective](const Value& list) {
-                collective.axes = 0;
-                for (const Value& item : list.items()) collective.axes |= axis_set(read_axis(item));
+                collective.grouping.axes = 0;
+                for (const Value& item : list.items()) collective.grouping.axes |= axis_set(read_axis(item));
               })
       .otherwise("all");
-  form.choice("algorithm", collective.algorithm, algorithms_of(collective.op), "Its rounds; auto chooses by size");
+  noted(form, "group", {"expression, or a value for each rank"},
+        "In place of axes: the ranks that run it and have one value form a group");
+  form.choice("algorithm", collective.algorithm, algorithms_of(collective.op),
+              "Its rounds; auto leaves them to the platform's MPI library");
+  if (has_root(collective.op)) count(form, "root", collective.root, 0, limits::ranks, "A place in the group");
+  if (collective.op == CollectiveOp::bcast)
+    quantity(form, "segment", collective.segment, size, "The pieces of a named algorithm that is pipelined; 0 for one");
   quantity(form, "measured_time", collective.measured_time, time, "It takes this long, and loads no link")
       .otherwise("simulated");
 }
@@ -155,6 +161,8 @@ Task TaskForm::read(const Value& object) {
   if (task_.is<Compute>() && !form.given("work") && !form.given("flops") && !form.given("memory_traffic")) {
     object.fail(R"(add its cost: "work", as in "2 ms", or "flops")");
   }
+  if (task_.is<Collective>() && form.given("axes") && form.given("group"))
+    object.fail(R"(give "axes" or "group", not both)");
   if (task_.rhythm.phase >= task_.rhythm.every)
     object.fail(R"("phase" must be below "every", which is {})", task_.rhythm.every);
   return task_;

@@ -136,9 +136,12 @@ class TaskListReader {
     graph_.names.push_back(id);
     for (const int turn : turns_) graph_.names.back() += fmt::format("[{}]", turn);
     entry.only = object.find("only");
-    for (std::size_t loop = 0; entry.only && loop < indexes_.size(); ++loop) {
-      if (mentions(json_text(entry.only->json()), indexes_[loop]))
-        entry.only_indexes.emplace_back(indexes_[loop], turns_[loop]);
+    entry.group = object.find("group");
+    for (std::size_t loop = 0; loop < indexes_.size(); ++loop) {
+      const auto names_index = [&](const std::optional<Value>& value) {
+        return value && mentions(json_text(value->json()), indexes_[loop]);
+      };
+      if (names_index(entry.only) || names_index(entry.group)) entry.indexes.emplace_back(indexes_[loop], turns_[loop]);
     }
     const auto written_stage = object.find("stage");
     const auto [stage, is_new] = stages_.try_emplace(written_stage ? written_stage->text() : id, stages_.size());

@@ -14,7 +14,8 @@ struct ListedTask {
   Task task;
   bool follows_previous = true;
   std::optional<Value> only;
-  std::vector<std::pair<std::string, int>> only_indexes{};  ///< The loops' indexes that `only` names, and their values.
+  std::optional<Value> group{};
+  std::vector<std::pair<std::string, int>> indexes{};  ///< The loops' indexes that those two name, and their values.
   int name = none;  ///< `none` if its `if` is false: then it only passes on what it follows.
   int written = 0;  ///< In TaskList::paths.
 };

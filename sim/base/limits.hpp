@@ -10,6 +10,7 @@ inline constexpr int axes = 8;
 inline constexpr int steps = 1'000'000'000;
 inline constexpr int tasks = 2'000'000;
 inline constexpr int listed_operations = 20'000'000;  ///< Of a schedule that is written out rank by rank.
+inline constexpr double collective_messages = 1e8;    ///< Of one step with `job.collectives=messages`, after folding.
 inline constexpr double routed_messages = 2e10;       ///< In the rounds of one step's collectives, after folding.
 inline constexpr int dependencies = 20'000'000;
 inline constexpr double rank_conditions = 1e9;  ///< Ranks times the distinct conditions in `only`.

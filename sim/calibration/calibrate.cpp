@@ -23,8 +23,7 @@ Json benchmark_tasks(const Benchmark& benchmark, double bytes) {
   const std::string size = fmt::format("{} B", bytes);
   if (benchmark.kind == "barrier") return Json::array({{{"op", "barrier"}}});
   if (benchmark.is_collective()) {
-    return Json::array(
-        {{{"op", benchmark.kind}, {"bytes", size}, {"algorithm", benchmark.kind == "alltoall" ? "direct" : "auto"}}});
+    return Json::array({{{"op", benchmark.kind}, {"bytes", size}}});
   }
   const Json pair{{{"id", "send"}, {"op", "send"}, {"to", 1}, {"bytes", size}, {"only", {0}}, {"blocking", false}},
                   {{"id", "recv"}, {"op", "recv"}, {"from", 0}, {"only", {1}}, {"blocking", false}}};
@@ -162,6 +161,8 @@ class Calibrator {
     if (stream == nullptr && ping_pong == nullptr) return;
     const Benchmark& source = stream != nullptr ? *stream : *ping_pong;
     const double rate = source.points.back().bytes / source.points.back().seconds;
+    if (source.points.back().bytes >= large_message)
+      set("mpi.copy_bandwidth", quantity_text(rate, Dimension::bandwidth), source);
     if (platform().mpi.node_bandwidth >= rate) {
       result_.notes.emplace_back(
           "One pair of ranks cannot tell mpi.node_bandwidth, which all ranks of a node share: the base's stays.");

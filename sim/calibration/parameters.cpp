@@ -16,8 +16,8 @@ std::vector<FieldHelp> all_keys(const Scenario& scenario) {
     for (const FieldHelp& row : rows) keys.emplace_back(row).path.insert(0, prefix);
   };
   add("platform.", platform_help());
-  for (const char* name : collective_names)
-    keys.push_back({std::string("platform.mpi.collective_latency.") + name, FieldType::quantity(Dimension::time)});
+  for (const auto& named : collective_op_names)
+    keys.push_back({"platform.mpi.collective_latency." + named.first, FieldType::quantity(Dimension::time)});
   const Json kind = value_at(scenario.document, "schedule.kind");
   for (const ScheduleKind& known : schedule_kinds()) {
     if (kind.is_string() && same_name(known.name, kind.get<std::string>())) add("schedule.", schedule_help(known));

@@ -18,11 +18,11 @@ std::size_t choose(const std::string& word, const char* what, const std::vector<
 class List final : public Command {
  public:
   Options options() override {
-    return {{"WHAT", "", "platforms, schedules, examples or experiments; by default all", &what_}};
+    return {{"WHAT", "", "platforms, libraries, schedules, examples or experiments; by default all", &what_}};
   }
 
   Status run() override {
-    const std::vector<std::string> lists{"platforms", "schedules", "examples", "experiments"};
+    const std::vector<std::string> lists{"platforms", "libraries", "schedules", "examples", "experiments"};
     std::vector<std::string> texts;
     for (const std::string& list : what_.empty() ? lists : std::vector{lists[choose(what_, "list", lists)]}) {
       texts.push_back((what_.empty() ? list + "\n" : "") + table_text(entries(list, what_.empty() ? "  " : ""), "l"));
@@ -81,13 +81,38 @@ std::string machine_text(const Json& object) {
                      table_text(figures, "l"));
 }
 
+std::string library_text(const Json& library) {
+  Table table{{"op", "algorithm", "where"}};
+  for (const auto& op : library["algorithms"].items()) {
+    for (const Json& rule : op.value()) {
+      std::vector<std::string> conditions;
+      std::string algorithm = rule["algorithm"];
+      for (const auto& entry : rule.items()) {
+        const std::string value =
+            entry.value().is_string() ? entry.value().get<std::string>() : json_text(entry.value());
+        if (entry.key() == "segment") {
+          algorithm += " in pieces of " + value;
+        } else if (entry.key() != "algorithm") {
+          conditions.push_back(entry.key() + " " + value);
+        }
+      }
+      table.push_back({op.key(), algorithm, conditions.empty() ? "always" : joined(conditions)});
+    }
+  }
+  return fmt::format(
+      "{}\n{}\nThe first row that fits holds. by-node fits only a group with several nodes, and several ranks on one.\n"
+      "A platform puts rows of its own first with mpi.algorithms; --json shows their form.\n\n{}",
+      library["description"].get<std::string>(), library["source"].get<std::string>(), table_text(table, "lll"));
+}
+
 class Describe final : public Command {
  public:
   Options options() override {
-    return {
-        {"NAME", "", "A schedule, a platform or its file, an example, or the word scenario or platform for their keys",
-         &name_, true},
-        {"--json", "", "Print a platform as JSON, with all that it extends", &is_json_}};
+    return {{"NAME", "",
+             "A schedule, a platform or its file, an MPI library, an example, or the word scenario or platform for "
+             "their keys",
+             &name_, true},
+            {"--json", "", "Print a platform as JSON, with all that it extends", &is_json_}};
   }
 
   Status run() override {
@@ -105,8 +130,12 @@ class Describe final : public Command {
     if (same_name(name_, "scenario") || same_name(name_, "job")) return keys_text(scenario_help());
     if (same_name(name_, "platform")) return keys_text(platform_help());
     if (const auto example = bundled_json("examples", name_)) return std::string(*example);
+    if (const auto library = bundled_json("libraries", name_))
+      return is_json_ ? std::string(*library) : library_text(parse_json(*library, name_));
     if (is_platform_name(name_) && !bundled_json("platforms", name_)) {
-      for (const std::string& name : bundled_names("platforms")) known.push_back(name);
+      for (const char* folder : {"platforms", "libraries"}) {
+        for (const std::string& name : bundled_names(folder)) known.push_back(name);
+      }
       refuse(R"(nothing is named "{}". {})", printable(name_), suggestion(name_, known));
     }
     const Json object = resolve_platform(name_);

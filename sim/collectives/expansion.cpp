@@ -3,40 +3,49 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.hpp"
 #include "base/limits.hpp"
-#include "collectives/rounds.hpp"
-#include "graph/groups.hpp"
+#include "collectives/lowering.hpp"
 
 namespace overlapsim {
 namespace {
 
-/// A task, its plan and its message in flight.
-constexpr double operation_bytes = 600;
-
-bool is_expanded(const Task& task) { return task.is<Collective>() && !task.as<Collective>().measured_time; }
-
 class Expander {
  public:
   Expander(const Graph& graph, const Platform& platform, const Placement& placement)
-      : graph_(graph), platform_(platform), placement_(placement), first_tag_(first_free_tag(graph)) {}
+      : graph_(graph), mpi_(platform.mpi), lowering_(graph, platform, placement), first_tag_(first_free_tag(graph)) {}
+
+  void check() {
+    const std::vector<int> ranks = ranks_by_program(graph_);
+    double operations = 0;
+    for (std::size_t index = 0; index < ranks.size(); ++index) {
+      for (const Task& task : graph_.programs[index])
+        operations += ranks[index] * (1 + (task.is<Collective>() ? 2 * lowering_.lower(task).sends() : 0));
+    }
+    lowering_.check_matches();
+    if (operations <= limits::listed_operations) return;
+    refuse("written out rank by rank, a step has {:.3g} operations, past the limit of {}: use fewer ranks", operations,
+           limits::listed_operations);
+  }
 
   Program expand(int rank) {
     Program program = graph_.program(rank);
-    std::map<AxisSet, int> listed;
+    std::map<int, int> listed;
     std::map<int, std::vector<int>> parts_of_request;
     const int own_tasks = std::ssize(program);
     for (int index = 0; index < own_tasks; ++index) {
-      if (!is_expanded(program[index])) continue;
-      const AxisSet axes = split_axes(graph_.ranks, program[index].as<Collective>().axes);
-      const Tag tag = first_tag_ + tags_.try_emplace({axes, listed[axes]++}, tags_.size()).first->second;
-      const std::vector<int> last_round = add_rounds(program, index, rank, tag);
+      if (!program[index].is<Collective>()) continue;
+      const Lowering::Kind& kind = lowering_.lower(program[index]);
+      const Tag tag =
+          first_tag_ + tags_.try_emplace({kind.channel, listed[kind.channel]++}, tags_.size()).first->second;
+      std::vector<int> last_round;
+      for (const Stage& stage : kind.plan_of(rank).stages) {
+        if (const auto team = kind.team_of(rank, stage)) add_stage(program, index, stage, *team, tag, last_round);
+      }
       Task& task = program[index];
       if (task.mode == Mode::blocking) {
         task.action = Wait{last_round};
       } else {
-        // A post that takes no time, and is no call.
-        task.action = Compute{.lane = Lane::master};
+        task.action = Compute{.lane = Lane::master};  // A post that takes no time.
         task.mode = Mode::blocking;
         parts_of_request[index] = last_round;
       }
@@ -56,84 +65,51 @@ class Expander {
   }
 
  private:
-  /// Returns the tasks of the rank's last round.
-  std::vector<int> add_rounds(Program& program, int index, int rank, Tag tag) const {
+  /// `last_round` holds the tasks of the last round that the rank had a part in.
+  void add_stage(Program& program, int index, const Stage& stage, const Team& team, Tag tag,
+                 std::vector<int>& last_round) const {
     const Task task = program[index];
-    const auto& collective = task.as<Collective>();
-    const Groups groups(graph_.ranks, collective.axes);
-    const Algorithm algorithm = choose_algorithm(collective, groups.size(), platform_.mpi);
-    const Formation formation = form_up(groups.members(rank), algorithm, platform_, placement_);
-    const Grid& grid = formation.grid;
-    const int place = std::find(formation.members.begin(), formation.members.end(), rank) - formation.members.begin();
-    double lead_time = platform_.mpi.latency_of(op_name(task.action));
-    std::vector<int> before;
-    for (int number = 0; number < count_rounds(collective.op, algorithm, grid); ++number) {
-      const Round round = round_of(collective.op, algorithm, grid, collective.bytes, number);
+    const auto add = [&](Action action, int started) {
+      const Mode mode = std::holds_alternative<Compute>(action) ? Mode::blocking : Mode::detached;
+      program.push_back({std::move(action), mode, task.name, task.stage, none, task.rhythm, last_round, {started}});
+      return static_cast<int>(program.size()) - 1;
+    };
+    const auto [first, end] = stage.rounds_of(team.place);
+    for (int number = first; number < end; ++number) {
+      const Round round = stage.round(number);
       std::vector<int> added;
-      int last_started = index;
-      const auto add = [&](Action action, int started) {
-        added.push_back(std::ssize(program));
-        program.push_back(
-            {std::move(action), Mode::detached, task.name, task.stage, none, task.rhythm, before, {started}});
-      };
-      const auto receive = [&](int peer) {
-        if (peer != none) add(Receive{round.bytes, formation.members[peer], tag}, index);
-      };
-      // One after another, so that each pays its overhead.
-      const auto send = [&](int peer) {
-        if (peer == none) return;
-        add(Send{round.bytes, formation.members[peer], tag, std::exchange(lead_time, 0)}, last_started);
-        last_started = added.back();
-      };
-      if (round.pattern.kind == Pattern::Kind::all_pairs) {
-        for (int distance = 1; distance < grid.size(); ++distance) receive(grid.neighbour(place, 0, -distance));
-        for (int distance = 1; distance < grid.size(); ++distance) send(grid.neighbour(place, 0, distance));
-      } else {
-        receive(round.pattern.sender(grid, place));
-        send(round.pattern.receiver(grid, place));
+      double received = 0;
+      for (const auto& [peer, share] : round.pattern.receives(team.place)) {
+        added.push_back(add(Receive{round.bytes * share, team.rank_at(peer), tag}, index));
+        received += share;
       }
-      if (!added.empty()) before = added;
+      // One after another, so that each pays its overhead.
+      int last_started = index;
+      for (const auto& [peer, share] : round.pattern.sends(team.place)) {
+        added.push_back(last_started = add(Send{round.bytes * share, team.rank_at(peer), tag}, last_started));
+      }
+      if (added.empty()) continue;
+      last_round = added;
+      const double local_work = round.local_seconds(received, mpi_);
+      if (local_work > 0) last_round = {add(Compute{{.work = local_work * graph_.speed_up(1)}, Lane::master}, index)};
     }
-    return before;
   }
 
   const Graph& graph_;
-  const Platform& platform_;
-  const Placement& placement_;
+  const MpiSpec& mpi_;
+  Lowering lowering_;
   Tag first_tag_;
-  std::map<std::pair<AxisSet, int>, int> tags_;
+  std::map<std::pair<int, int>, int> tags_;
 };
-
-void check_size(const Graph& graph, const MpiSpec& mpi, double memory_budget) {
-  const std::vector<int> ranks = ranks_by_program(graph);
-  double operations = 0;
-  for (std::size_t index = 0; index < ranks.size(); ++index) {
-    for (const Task& task : graph.programs[index]) {
-      operations += ranks[index];
-      if (!is_expanded(task)) continue;
-      const auto& collective = task.as<Collective>();
-      const int size = group_size(graph.ranks, collective.axes);
-      const Algorithm algorithm = choose_algorithm(collective, size, mpi);
-      const Grid grid(algorithm == Algorithm::torus ? nearest_cube(size, 3) : Shape{size});
-      operations += 2.0 * ranks[index] *
-                    (algorithm == Algorithm::direct ? size - 1 : count_rounds(collective.op, algorithm, grid));
-    }
-  }
-  const double most = std::min<double>(limits::listed_operations, memory_budget / operation_bytes);
-  if (operations <= most) return;
-  refuse("message by message, a step has {:.3g} operations, past the limit of {:.3g} for this memory: use fewer ranks",
-         operations, most);
-}
 
 }  // namespace
 
-Graph expand_collectives(const Graph& graph, const Platform& platform, const Placement& placement,
-                         double memory_budget) {
-  check_size(graph, platform.mpi, memory_budget);
+Graph expand_collectives(const Graph& graph, const Platform& platform, const Placement& placement) {
+  Expander expander(graph, platform, placement);
+  expander.check();
   Graph expanded = graph;
   expanded.programs.clear();
   expanded.program_of.clear();
-  Expander expander(graph, platform, placement);
   for (int rank = 0; rank < graph.ranks.size(); ++rank) {
     expanded.programs.push_back(expander.expand(rank));
     expanded.program_of.push_back(rank);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -43,8 +44,7 @@ struct Send {
   double bytes = 0;
   int to = 0;
   Tag tag = 0;
-  double lead_time = 0;  ///< Before it is posted, beside the overhead.
-  int nic = none;        ///< A rank's sends on one NIC move one at a time. With `none`, it waits for no other.
+  int nic = none;  ///< A rank's sends on one NIC move one at a time. With `none`, it waits for no other.
 };
 
 struct Receive {
@@ -76,21 +76,62 @@ struct Write {
   Store store = Store::file_system;
 };
 
-enum class CollectiveOp { alltoall, allreduce, allgather, bcast, barrier };
-enum class Algorithm { direct, pairwise, ring, torus, bruck, recursive_doubling, binomial, by_size };
+enum class CollectiveOp { alltoall, allreduce, allgather, bcast, barrier, reduce, gather, scatter, reduce_scatter };
+
+enum class Algorithm {
+  library,  ///< Whichever the MPI library chooses.
+  by_node,
+  direct,
+  scattered,
+  pairwise,
+  pairwise_xor,
+  ring,
+  torus,
+  bruck,
+  recursive_doubling,
+  recursive_halving,
+  rabenseifner,
+  reduce_bcast,
+  neighbour_exchange,
+  dissemination,
+  linear,
+  binomial,
+  knomial,
+  binary_tree,
+  split_binary_tree,
+  chain,
+  pipeline,
+  scatter_allgather,
+  scatter_ring
+};
 
 /// A set of axes of the rank grid, one bit each.
 using AxisSet = unsigned;
 inline constexpr AxisSet all_axes = ~0U;
 inline AxisSet axis_set(int axis) { return 1U << static_cast<unsigned>(axis); }
 
+/// Which ranks take part in a collective together.
+struct Grouping {
+  AxisSet axes = all_axes;  ///< A group for each line or plane along them.
+  int split = none;         ///< Or else, in Graph::splits.
+
+  bool operator<(const Grouping& other) const { return std::pair(split, axes) < std::pair(other.split, other.axes); }
+};
+
 struct Collective {
   CollectiveOp op = CollectiveOp::barrier;
-  AxisSet axes = all_axes;
+  Grouping grouping{};
   double bytes = 0;
-  Algorithm algorithm = Algorithm::by_size;
+  Algorithm algorithm = Algorithm::library;
+  int root = 0;                           ///< A place in the group.
+  double segment = 64 * 1024;             ///< Of a broadcast that names an algorithm that can send in pieces.
   std::optional<double> measured_time{};  ///< It then takes this long, and loads no link.
 };
+
+inline bool has_root(CollectiveOp op) {
+  using enum CollectiveOp;
+  return op == bcast || op == reduce || op == gather || op == scatter;
+}
 
 using Action = std::variant<Compute, Send, Receive, Exchange, Wait, Write, Collective>;
 
@@ -98,7 +139,7 @@ extern const Names<Lane> lane_names;
 extern const Names<Store> store_names;
 extern const Names<CollectiveOp> collective_op_names;
 
-/// The algorithms of a collective, its default first.
+/// The algorithms of a collective, with `auto` first.
 const Names<Algorithm>& algorithms_of(CollectiveOp op);
 
 /// What users write as a task's `op`.

@@ -65,6 +65,23 @@ void check_waits(const Graph& graph, const Program& program) {
 
 }  // namespace
 
+double Graph::mean_group_size(const Grouping& grouping) const {
+  double size = 1;
+  if (grouping.split == none) {
+    for (int axis = 0; axis < ranks.axes(); ++axis)
+      size *= (grouping.axes & axis_set(axis)) != 0 ? ranks.extent(axis) : 1;
+    return size;
+  }
+  const Groups& groups = splits[grouping.split];
+  double members = 0;
+  double pairs = 0;
+  for (int group = 0; group < groups.count(); ++group) {
+    members += groups.size(group);
+    pairs += 1.0 * groups.size(group) * groups.size(group);
+  }
+  return members > 0 ? pairs / members : size;
+}
+
 std::string coordinate_name(int axis) { return axis < 3 ? std::string(1, "xyz"[axis]) : fmt::format("c{}", axis); }
 
 void check_graph(const Graph& graph) {

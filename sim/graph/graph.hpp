@@ -5,6 +5,7 @@
 
 #include "base/curve.hpp"
 #include "base/grid.hpp"
+#include "graph/groups.hpp"
 #include "graph/task.hpp"
 
 namespace overlapsim {
@@ -19,6 +20,7 @@ struct Graph {
   int steps = 1;
   std::vector<Program> programs;
   std::vector<int> program_of;  ///< Empty when every rank runs the first.
+  std::vector<Groups> splits;   ///< Groups that were made by value, each way once.
   std::vector<std::string> names;
   std::vector<std::string> stages;
 
@@ -31,6 +33,11 @@ struct Graph {
 
   const Program& program(int rank) const { return programs[program_index(rank)]; }
   int program_index(int rank) const { return program_of.empty() ? 0 : program_of[rank]; }
+  Groups groups(const Grouping& grouping) const {
+    return grouping.split == none ? Groups::along(ranks, grouping.axes) : splits[grouping.split];
+  }
+  /// Of the group that the mean member is in.
+  double mean_group_size(const Grouping& grouping) const;
   double speed_up(int threads) const { return thread_scaling.empty() ? threads : thread_scaling.at(threads); }
 };
 

@@ -8,13 +8,15 @@
 namespace overlapsim {
 namespace {
 
-/// A smaller block of an allgather is a count or an offset, of which each rank has its own.
+/// A smaller block of a gather or a scatter is a count or an offset, of which each rank has its own.
 constexpr double least_array_block = 64;
 
 /// What one rank brings to the collective of an array that all share.
-double array_share(const Collective& collective, const Grid& ranks) {
-  if (collective.op == CollectiveOp::alltoall) return collective.bytes * group_size(ranks, collective.axes);
-  return collective.op == CollectiveOp::allgather && collective.bytes >= least_array_block ? collective.bytes : 0;
+double array_share(const Collective& collective, const Graph& graph) {
+  using enum CollectiveOp;
+  if (collective.op == alltoall) return collective.bytes * graph.mean_group_size(collective.grouping);
+  const bool has_blocks = collective.op == allgather || collective.op == gather || collective.op == scatter;
+  return has_blocks && collective.bytes >= least_array_block ? collective.bytes : 0;
 }
 
 }  // namespace
@@ -31,7 +33,7 @@ Workload workload_of(const Graph& graph, double flop_rate) {
       }
       if (const auto* write = task.if_is<Write>()) workload.written_bytes += times * write->bytes;
       if (const auto* collective = task.if_is<Collective>())
-        workload.array_bytes += times * array_share(*collective, graph.ranks);
+        workload.array_bytes += times * array_share(*collective, graph);
       workload.stages.insert(graph.stages[task.stage]);
     }
   }

@@ -161,8 +161,12 @@ void declare_job(Form& form, Job& job) {
   declare_holes(form.section("holes", "An irregular allocation"), job.holes);
   declare_noise(form.section("noise", "Variation in compute time"), job.noise);
   form.choice("collectives", job.collectives,
-              {{"one-action", CollectiveModel::one_action}, {"messages", CollectiveModel::messages}},
-              "Replay each round of a collective as one action, or message by message");
+              {{"auto", CollectiveModel::automatic},
+               {"in-step", CollectiveModel::in_step},
+               {"one-action", CollectiveModel::in_step},
+               {"messages", CollectiveModel::messages}},
+              "Whether a group takes a collective's rounds in step, which is fast, or message by message. auto takes "
+              "them in step where that is as good");
 }
 
 }  // namespace overlapsim

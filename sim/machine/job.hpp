@@ -58,7 +58,7 @@ struct Noise {
   bool varies_by_rank() const { return varies_by_step() || node_spread > 0; }
 };
 
-enum class CollectiveModel { one_action, messages };
+enum class CollectiveModel { automatic, in_step, messages };
 
 /// What a user asks of the batch system. 0 and empty stand for "choose".
 struct Job {
@@ -69,7 +69,7 @@ struct Job {
   Mapping mapping;
   Holes holes;
   Noise noise;
-  CollectiveModel collectives = CollectiveModel::one_action;
+  CollectiveModel collectives = CollectiveModel::automatic;
 };
 
 /// Whether a mapping's text is an order such as "XYZT", and no kind.

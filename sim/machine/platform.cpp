@@ -106,6 +106,7 @@ Platform read_platform(const Value& object) {
   declare_platform(form, platform);
   form.read(object);
 
+  platform.mpi.switch_points.write_into(platform.mpi.algorithms);
   NetworkSpec& network = platform.network;
   const Value given = *object.find("network");
   if (!given.find("topology")) network.topology = topology_by_size(given);

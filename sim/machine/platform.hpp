@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "input/form.hpp"
+#include "machine/algorithm_rules.hpp"
 
 namespace overlapsim {
 
@@ -14,8 +14,6 @@ enum class Routing { fixed, adaptive };
 enum class ProgressMode { on_call, async, thread };
 
 extern const Names<TopologyKind> topology_names;
-
-inline constexpr std::array collective_names{"alltoall", "allreduce", "allgather", "bcast", "barrier"};
 
 struct NodeSpec {
   int cores = 0;
@@ -70,20 +68,21 @@ struct MpiSpec {
   double latency = 0;
   std::vector<SizeRange> by_size;  ///< In rising order.
   double overhead = 0;
-  std::map<std::string, double> collective_latency;  ///< By the collective's name.
+  std::map<CollectiveOp, double> collective_latency;
   double eager_limit = -1;
   ProgressMode progress = ProgressMode::on_call;
   double node_latency = 0;
   double node_bandwidth = unlimited;
   double memory_traffic = 0;
+  double copy_bandwidth = unlimited;
+  double reduce_bandwidth = unlimited;
 
-  // Where the `auto` algorithm changes.
-  double bruck_up_to = 256;
-  double direct_up_to = 32768;
-  double ring_from = 8192;
+  std::string library = "mpich";
+  AlgorithmTable algorithms;  ///< The platform's own rules, and once a scenario is prepared, its library's after them.
+  SwitchPoints switch_points;
 
-  double latency_of(const std::string& collective) const {
-    const auto found = collective_latency.find(collective);
+  double latency_of(CollectiveOp op) const {
+    const auto found = collective_latency.find(op);
     return found == collective_latency.end() ? 0 : found->second;
   }
 

@@ -75,8 +75,8 @@ void declare_network(Form& form, NetworkSpec& network) {
 
 void read_collective_latency(const Value& value, MpiSpec& mpi) {
   Form by_name;
-  for (const char* name : collective_names) {
-    by_name.quantity(name, mpi.collective_latency[name] = value.is_object() ? 0 : value.quantity(time), time, "");
+  for (const auto& [name, op] : collective_op_names) {
+    by_name.quantity(name, mpi.collective_latency[op] = value.is_object() ? 0 : value.quantity(time), time, "");
   }
   if (value.is_object()) by_name.read(value);
 }
@@ -111,9 +111,22 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
   form.rate("node_bandwidth", mpi.node_bandwidth, bandwidth, "Shared by the messages within one node");
   form.number("memory_traffic", mpi.memory_traffic, 0, 100,
               "Bytes drawn from node.memory_bandwidth at each end, per byte of message, for packing and copies");
-  form.quantity("bruck_up_to", mpi.bruck_up_to, size, "An auto all-to-all is bruck up to this size a pair");
-  form.quantity("direct_up_to", mpi.direct_up_to, size, "Then direct up to this size, and pairwise above");
-  form.quantity("ring_from", mpi.ring_from, size, "An auto allreduce is a ring once each piece is this large");
+  form.rate(
+      "copy_bandwidth", mpi.copy_bandwidth, bandwidth,
+      "What one core copies: the most for one message within a node, and the pace of an algorithm's own shuffling");
+  form.rate("reduce_bandwidth", mpi.reduce_bandwidth, bandwidth, "What one core combines in a reduction");
+  form.choice("library", mpi.library,
+              Names<std::string>{{"mpich", "mpich"}, {"open-mpi", "open-mpi"}, {"openmpi", "open-mpi"}},
+              "It chooses a collective's algorithm wherever none is named. `describe mpich` shows how");
+  declare_algorithms(form.section("algorithms", "Rules that go before the library's"), mpi.algorithms);
+  SwitchPoints& points = mpi.switch_points;
+  form.quantity("bruck_up_to", points.bruck_up_to, size,
+                "In place of the library's choice, an all-to-all is bruck up to this size a pair")
+      .otherwise("256 B, if direct_up_to is given");
+  form.quantity("direct_up_to", points.direct_up_to, size, "Then direct up to this size, and pairwise above")
+      .otherwise("32 KiB, if bruck_up_to is given");
+  form.quantity("ring_from", points.ring_from, size,
+                "In place of the library's choice, an allreduce doubles, and is a ring once each piece is this large");
 }
 
 void declare_storage(Form& form, StorageSpec& storage) {

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "collectives/rounds.hpp"
-#include "graph/groups.hpp"
+#include "replay/mpi/lockstep.hpp"
+#include "replay/mpi/pacing.hpp"
 
 namespace overlapsim {
 namespace {
@@ -27,32 +27,55 @@ double open_messages(const Program& program) {
   return most;
 }
 
-/// One for each round that is not routed by arithmetic on the whole group.
-double routed_messages(const Program& program, const Setup& setup) {
-  double rounds = 0;
-  for (const Task& task : program) {
-    const auto* collective = task.if_is<Collective>();
-    if (collective == nullptr) continue;
-    const int size = group_size(setup.graph.ranks, collective->axes);
-    const Algorithm algorithm = choose_algorithm(*collective, size, setup.platform.mpi);
-    if (algorithm == Algorithm::pairwise || algorithm == Algorithm::ring) rounds += size - 1;
+/// Messages of a rank's collectives in one step.
+struct CollectiveWork {
+  double routed = 0;  ///< One by one, for rounds in step.
+  double sent = 0;
+  double open = 0;  ///< At one time.
+
+  void add(const Lowering::Kind& kind, const Pacing& pacing, const Folding& folding, bool may_sample) {
+    for (const CollectivePlan& plan : kind.plans) {
+      for (const Stage& stage : plan.stages) {
+        const double sends = stage.sends * stage.share_of_members / std::ssize(kind.plans);
+        if (pacing.of(kind, stage) == Pace::by_messages) {
+          sent += sends;
+          open = std::max(open, sends / stage.rounds);
+        } else if (stage.symmetry != Symmetry::any && !(may_sample && is_sampled(stage, folding))) {
+          routed += sends;
+        }
+      }
+    }
   }
-  return rounds;
-}
+};
 
 }  // namespace
 
-void check_capacity(const Setup& setup, const Plan& plan, const Folding& folding, double memory_budget) {
+void check_capacity(const Setup& setup, const Plan& plan, const Folding& folding, double memory_budget,
+                    bool may_sample) {
   const std::vector<int> ranks = ranks_by_program(setup.graph);
+  const Pacing pacing(setup, plan);
   double bytes = 0;
   double routed = 0;
+  double sent = 0;
+  auto entry = plan.entries.begin();
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     const Program& program = setup.graph.programs[index];
     const double simulated = ranks[index] / folding.copies();
-    bytes +=
-        simulated * (rank_bytes + thread_bytes * plan.pinned_threads +
-                     1.0 * sizeof(int) * plan.programs[index].counters + open_message_bytes * open_messages(program));
-    routed += simulated * routed_messages(program, setup);
+    CollectiveWork work;
+    for (const auto end = entry + std::ssize(program); entry != end; ++entry) {
+      if (entry->collective != nullptr) work.add(*entry->collective, pacing, folding, may_sample);
+    }
+    bytes += simulated *
+             (rank_bytes + thread_bytes * plan.pinned_threads + 1.0 * sizeof(int) * plan.programs[index].counters +
+              open_message_bytes * std::max(open_messages(program), work.open));
+    routed += simulated * work.routed;
+    sent += simulated * work.sent;
+  }
+  if (setup.job.collectives == CollectiveModel::messages && sent > limits::collective_messages) {
+    refuse(
+        "job.collectives: as messages, a step's collectives have {:.2g} to simulate, past the limit of {:.2g}: leave "
+        "the key out, or use fewer ranks",
+        sent, limits::collective_messages);
   }
   if (bytes > memory_budget) {
     refuse(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -20,8 +21,13 @@ enum class Signal : std::uint8_t {
   message_leaves,
   message_moves,
   message_arrives,
+  member_enters,
+  member_posts,
+  member_sends,
+  member_has_worked,
   round_starts,
   round_moves,
+  round_has_moved,
   round_ends,
   write_moves,
   write_ends
@@ -36,7 +42,8 @@ struct Call {
   Representative who = Representative::nobody;
   int task = none;
   int step = 0;
-  int cause = none;  ///< The recorder's event that set it off.
+  int cause = none;   ///< The recorder's event that set it off.
+  int member = none;  ///< Of a message of a collective: whose it is.
 };
 
 /// What the parts of a replay share. They call no one back: what completes goes on a list.
@@ -64,7 +71,12 @@ struct Context {
 
   void complete(Call call, int event) {
     call.cause = event;
-    completed.push_back(call);
+    (call.member == none ? completed : completed_in_rounds).push_back(call);
+  }
+
+  void note_size(const Call& call, double bytes) {
+    double& largest = largest_message[task(call).stage];
+    largest = std::max(largest, bytes);
   }
 
   const Setup& setup;
@@ -73,8 +85,10 @@ struct Context {
   Kernel kernel;
   Recorder recorder;
   Tally tally;
-  std::vector<double> largest_message;  ///< By stage.
-  std::vector<Call> completed;          ///< A compute task, or one part of an operation.
+  std::vector<double> largest_message;    ///< By stage.
+  std::vector<Call> completed;            ///< A compute task, or one part of an operation.
+  std::vector<Call> completed_in_rounds;  ///< Sends and receives of collectives.
+  bool may_approximate = false;           ///< To save minutes of work.
 };
 
 }  // namespace overlapsim

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/groups.hpp"
-
 namespace overlapsim {
 namespace {
 
@@ -22,13 +20,13 @@ void check_threads(const Task& task, const Setup& setup) {
 
 }  // namespace
 
-Plan::Plan(const Setup& setup) {
+Plan::Plan(const Setup& setup) : lowering(setup.graph, setup.platform, setup.placement) {
   std::vector<std::pair<int, int>> root_pairs;
   std::vector<std::pair<int, int>> end_pairs;
   std::vector<std::pair<int, int>> start_pairs;
   std::vector<std::pair<int, int>> wait_pairs;
   std::map<std::pair<int, int>, int> exchanges;
-  std::map<AxisSet, int> groups;
+  std::map<std::pair<int, int>, int> collectives;
   for (const Program& program : setup.graph.programs) {
     const int first = std::ssize(entries);
     ProgramPlan& summary = programs.emplace_back(ProgramPlan{.tasks = static_cast<int>(program.size())});
@@ -49,9 +47,10 @@ Plan::Plan(const Setup& setup) {
       if (const auto* exchange = task.if_is<Exchange>()) {
         entry.channel = number_of(exchanges, std::pair(exchange->axis, exchange->shift));
       }
-      if (const auto* collective = task.if_is<Collective>()) {
-        entry.channel = number_of(groups, split_axes(setup.graph.ranks, collective->axes));
-        entry.ordinal = collectives_on[entry.channel]++;
+      if (task.is<Collective>()) {
+        entry.collective = &lowering.lower(task);
+        entry.channel =
+            number_of(collectives, std::pair(entry.collective->channel, collectives_on[entry.collective->channel]++));
       }
       if (const auto* receive = task.if_is<Receive>()) {
         summary.has_wildcards = summary.has_wildcards || receive->from == none || receive->tag == any_tag;
@@ -65,8 +64,7 @@ Plan::Plan(const Setup& setup) {
   after_start = Lists<int>(std::ssize(entries), start_pairs);
   waiters = Lists<int>(std::ssize(entries), wait_pairs);
   exchange_channels = std::ssize(exchanges);
-  group_axes.resize(groups.size());
-  for (const auto& [axes, channel] : groups) group_axes[channel] = axes;
+  lowering.check_matches();
 }
 
 }  // namespace overlapsim

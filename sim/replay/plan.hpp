@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/lists.hpp"
+#include "collectives/lowering.hpp"
 #include "replay/setup.hpp"
 
 namespace overlapsim {
@@ -15,8 +16,10 @@ struct Plan {
     int counter = none;       ///< Among the rank's counters, if there are several predecessors to count.
     int wait_counter = none;  ///< Of a wait: counts the parts that are complete.
     int awaited_parts = 0;
-    int channel = none;  ///< Of an exchange, its axis and shift; of a collective, its axes.
-    int ordinal = 0;     ///< Of a collective: how many the program lists before it on that channel.
+    /// Tasks of different ranks meet on a channel. An exchange's is its axis and shift. A collective's is its groups,
+    /// and how many the program lists before it on them.
+    int channel = none;
+    const Lowering::Kind* collective = nullptr;
   };
 
   struct ProgramPlan {
@@ -28,6 +31,7 @@ struct Plan {
   explicit Plan(const Setup& setup);
   const Task& task(int id) const { return *entries[id].task; }
 
+  Lowering lowering;
   std::vector<Entry> entries;
   std::vector<ProgramPlan> programs;
   Lists<int> roots;  ///< By program.
@@ -35,8 +39,7 @@ struct Plan {
   Lists<int> after_start;
   Lists<int> waiters;
   int exchange_channels = 0;
-  std::vector<AxisSet> group_axes;  ///< By channel.
-  int pinned_threads = 1;           ///< Threads that have tasks of their own.
+  int pinned_threads = 1;  ///< Threads that have tasks of their own.
   bool has_threadless = false;
 };
 

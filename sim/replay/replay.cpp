@@ -20,6 +20,11 @@ constexpr double least_effort = 3e7;
 constexpr double endless_effort = 2e9;
 constexpr double tangled = 50;
 
+/// Without shortcuts a run must match the folded one, which is small and so exact.
+bool may_approximate(const Method& method, const Job& job) {
+  return method.batching != Method::Batching::never && (method.shortcuts || job.noise.varies_by_rank());
+}
+
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {
  public:
@@ -31,7 +36,9 @@ class Replay final : public Kernel::Listener {
                  options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path,
                  options.recording.traced_steps),
         agenda_(context_, repeats_),
-        ranks_(context_, services_, agenda_) {}
+        ranks_(context_, services_, agenda_) {
+    context_.may_approximate = may_approximate(options.method, setup.job);
+  }
 
   /// `drive` is the way to run the kernel.
   Outcome run(void (Kernel::*drive)(Kernel::Listener&)) {
@@ -66,14 +73,12 @@ class Replay final : public Kernel::Listener {
         const Call send = services_.messages.arrive(id);
         return repeats_.note(send.who, send.task);
       }
-      case Signal::round_moves:
-        return services_.collectives.move(id);
-      case Signal::round_ends:
-        return services_.collectives.end_round(id);
       case Signal::write_moves:
         return services_.writes.move(id);
-      default:
+      case Signal::write_ends:
         return services_.writes.end(id);
+      default:
+        return services_.collectives.on_end(token);
     }
   }
 
@@ -91,7 +96,7 @@ class Replay final : public Kernel::Listener {
       if (static_cast<Signal>(token.kind) == Signal::message_leaves) {
         services_.messages.leave(token.subject, cause);
       } else {
-        services_.collectives.start_round(token.subject, cause);
+        services_.collectives.on_release(token, cause);
       }
     }
     services_.progress.released().clear();
@@ -106,12 +111,8 @@ class Replay final : public Kernel::Listener {
     next_review_ = events_ + sharing.effort() + work_between_reviews;
     const double done = agenda_.share_done();
     if (options_.on_progress) options_.on_progress(done);
-    // Without shortcuts a run must match the folded one, which is small and so exact.
-    const Method& method = options_.method;
-    const bool may_batch = method.batching == Method::Batching::when_slow &&
-                           (method.shortcuts || context_.setup.job.noise.varies_by_rank());
     const bool is_slow = sharing.effort() > std::max({least_effort, endless_effort * done, tangled * sharing.input()});
-    if (may_batch && is_slow) context_.kernel.start_batching();
+    if (context_.may_approximate && is_slow) context_.kernel.start_batching();
   }
 
   void skip_steps() {
@@ -132,7 +133,7 @@ class Replay final : public Kernel::Listener {
                     .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
                     .simulated_ranks = folding.size(),
                     .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps,
-                    .is_approximate = context_.kernel.has_batched(),
+                    .is_approximate = context_.kernel.has_batched() || services_.collectives.has_sampled(),
                     .stages = stages()};
     services_.resources.write(outcome, options_.recording.torus_use);
     context_.recorder.write(outcome, ranks_.last_event());
@@ -150,6 +151,15 @@ class Replay final : public Kernel::Listener {
         StageOutcome& stage = stages[task.stage];
         if (std::exchange(counted_for[task.stage], program) != program) ranks[task.stage] += program_ranks[program];
         stage.communicates = stage.communicates || !task.is<Compute>();
+      }
+    }
+    for (const Plan::Entry& entry : context_.plan.entries) {
+      if (entry.collective == nullptr) continue;
+      StageOutcome& row = stages[entry.task->stage];
+      for (const CollectivePlan& plan : entry.collective->plans) {
+        row.algorithms.insert(plan.name);
+        for (const Stage& stage : plan.stages)
+          row.has_rounds_in_step |= services_.collectives.pacing().of(*entry.collective, stage) == Pace::in_step;
       }
     }
     for (std::size_t index = 0; index < stages.size(); ++index) {
@@ -188,8 +198,8 @@ std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, con
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
-  const Folding folding(setup, options.method.shortcuts ? find_symmetries(setup) : std::vector<Shift>());
-  check_capacity(setup, plan, folding, options.memory_budget);
+  const Folding folding(setup, options.method.shortcuts ? find_symmetries(setup, plan) : std::vector<Shift>());
+  check_capacity(setup, plan, folding, options.memory_budget, may_approximate(options.method, setup.job));
   Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run);
   if (!options.finds_imbalance) return outcome;
   const bool is_balanced = outcome.parts.exposed == 0 || (options.method.shortcuts && are_ranks_alike(setup));

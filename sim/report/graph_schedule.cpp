@@ -34,7 +34,7 @@ Json ranks_clause(const std::vector<int>& ranks, const Grid& grid) {
 
 /// The keys of each kind of action. A wait's name other tasks, so the writer of the whole schedule adds them.
 struct ActionKeys {
-  const Grid& ranks;
+  const Graph& graph;
 
   Json operator()(const Compute& loop) const {
     const Cost& cost = loop.cost;
@@ -67,10 +67,16 @@ struct ActionKeys {
   Json operator()(const Collective& collective) const {
     Json keys;
     if (collective.op != CollectiveOp::barrier) keys["bytes"] = exact(collective.bytes, "B");
-    keys["axes"] = Json::array();
-    for (int axis = 0; axis < ranks.axes(); ++axis) {
-      if ((collective.axes & axis_set(axis)) != 0) keys["axes"].push_back(axis);
+    if (collective.grouping.split == none) {
+      keys["axes"] = Json::array();
+      for (int axis = 0; axis < graph.ranks.axes(); ++axis) {
+        if ((collective.grouping.axes & axis_set(axis)) != 0) keys["axes"].push_back(axis);
+      }
+    } else {
+      keys["group"] = graph.splits[collective.grouping.split].colours();
     }
+    if (collective.root != 0) keys["root"] = collective.root;
+    if (collective.segment != Collective().segment) keys["segment"] = exact(collective.segment, "B");
     keys["algorithm"] = name_of(collective.algorithm, algorithms_of(collective.op));
     if (collective.measured_time) keys["measured_time"] = exact(*collective.measured_time, "s");
     return keys;
@@ -144,7 +150,7 @@ class ScheduleWriter {
   Json task_object(int name) {
     const Task& task = graph_.programs[homes_[name].front().first][homes_[name].front().second];
     Json object{{"id", id_of(name)}, {"stage", graph_.stages[task.stage]}, {"op", op_name(task.action)}};
-    object.update(std::visit(ActionKeys{graph_.ranks}, task.action));
+    object.update(std::visit(ActionKeys{graph_}, task.action));
     if (task.is<Wait>()) object["for"] = ids_in(name, &Task::waits_for);
     if (task.mode != Mode::blocking) object["blocking"] = false;
     if (task.rhythm.every > 1) object.update({{"every", task.rhythm.every}, {"phase", task.rhythm.phase}});

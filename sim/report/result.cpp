@@ -1,13 +1,10 @@
 #include "report/result.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <nlohmann/json.hpp>
 
 #include "bundle/bundle.hpp"
-#include "collectives/rounds.hpp"
-#include "graph/groups.hpp"
 #include "graph/workload.hpp"
 #include "report/timeline.hpp"
 
@@ -26,18 +23,7 @@ double count_flops(const Graph& graph) {
   return flops;
 }
 
-std::vector<std::set<std::string>> algorithms_by_stage(const Setup& setup) {
-  std::vector<std::set<std::string>> names(setup.graph.stages.size());
-  for_each_action<Collective>(setup.graph, [&](const Collective& collective, const Task& task) {
-    const Algorithm used =
-        choose_algorithm(collective, group_size(setup.graph.ranks, collective.axes), setup.platform.mpi);
-    names[task.stage].insert(name_of(used, algorithms_of(collective.op)));
-  });
-  return names;
-}
-
 Json stage_rows(const Setup& setup, const Outcome& outcome) {
-  const std::vector<std::set<std::string>> algorithms = algorithms_by_stage(setup);
   const bool has_path = std::any_of(outcome.stages.begin(), outcome.stages.end(),
                                     [](const StageOutcome& stage) { return stage.critical > 0; });
   Json rows = Json::array();
@@ -47,8 +33,8 @@ Json stage_rows(const Setup& setup, const Outcome& outcome) {
                                        {"time_s", stage.time},
                                        {"time_per_step_s", stage.time / setup.graph.steps},
                                        {"message_bytes", stage.largest_message}});
-    const std::set<std::string>& used = algorithms[rows.size() - 1];
-    if (!used.empty()) row["algorithm"] = joined({used.begin(), used.end()});
+    if (!stage.algorithms.empty()) row["algorithm"] = joined({stage.algorithms.begin(), stage.algorithms.end()});
+    if (!stage.algorithms.empty()) row["pace"] = stage.has_rounds_in_step ? "in-step" : "messages";
     if (has_path) row["critical_s"] = stage.critical;
   }
   return rows;
@@ -65,7 +51,8 @@ Json notes(const Setup& setup, const Outcome& outcome) {
   if (has_traffic && platform.node.memory_bandwidth == unlimited) {
     list.push_back("The platform has no node.memory_bandwidth, so memory traffic takes no time.");
   }
-  if (setup.job.ranks_per_node > 1 && outcome.messages > 0 && platform.mpi.node_bandwidth == unlimited) {
+  if (setup.job.ranks_per_node > 1 && outcome.messages > 0 &&
+      std::min(platform.mpi.node_bandwidth, platform.mpi.copy_bandwidth) == unlimited) {
     list.push_back("The platform has no mpi.node_bandwidth, so bytes within a node take no time.");
   }
   return list;
@@ -73,7 +60,7 @@ Json notes(const Setup& setup, const Outcome& outcome) {
 
 double seconds_of(const ClosedForm& form, const Platform& platform) {
   const MpiSpec& mpi = platform.mpi;
-  return form.collectives * mpi.latency_of("alltoall") + form.messages * (mpi.latency + mpi.overhead) +
+  return form.collectives * mpi.latency_of(CollectiveOp::alltoall) + form.messages * (mpi.latency + mpi.overhead) +
          form.bytes / platform.network.link_bandwidth;
 }
 
@@ -126,7 +113,8 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
   if (outcome.imbalance) result["imbalance_s"] = *outcome.imbalance;
   if (outcome.is_approximate) {
     result["notes"].push_back(
-        "Approximate: shared rates were updated in batches, as a rule to within 2%. --exact turns that off.");
+        "Approximate: shared rates were updated in batches, or a sample of a collective's rounds stood for them all. "
+        "--exact turns that off.");
   }
   for (const auto& fact : facts.named)
     std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);

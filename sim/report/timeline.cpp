@@ -5,57 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "graph/groups.hpp"
 #include "report/table.hpp"
 
 namespace overlapsim {
 namespace {
-
-/// Finds whom the traced ranks' transfers reach.
-class Receivers {
- public:
-  Receivers(const Setup& setup, const std::vector<int>& traced) : setup_(setup), traced_(traced) {}
-
-  /// Absent if the rank sends nothing in that round. Of a round among all pairs, the traced members alone.
-  std::optional<std::vector<int>> of(const Transfer& transfer) {
-    const Task& task = *transfer.task;
-    const Grid& ranks = setup_.graph.ranks;
-    if (task.sends()) return std::vector{task.destination(ranks, transfer.rank)};
-    const auto& collective = task.as<Collective>();
-    std::vector<int> found;
-    if (!transfer.pattern) return found;
-    if (transfer.pattern->kind == Pattern::Kind::all_pairs) {
-      std::copy_if(traced_.begin(), traced_.end(), std::back_inserter(found), [&](int rank) {
-        return rank != transfer.rank && in_one_group(ranks, collective.axes, rank, transfer.rank);
-      });
-      return found;
-    }
-    const Formation& formation = formation_of(collective, transfer.rank);
-    const int receiver = transfer.pattern->receiver(formation.grid, places_.at({&formation, transfer.rank}));
-    return receiver == none ? std::nullopt : std::optional(std::vector{formation.members[receiver]});
-  }
-
- private:
-  const Formation& formation_of(const Collective& collective, int rank) {
-    const Groups& groups = groups_.try_emplace(collective.axes, setup_.graph.ranks, collective.axes).first->second;
-    const Algorithm algorithm = choose_algorithm(collective, groups.size(), setup_.platform.mpi);
-    const auto [entry, is_new] = formations_.try_emplace({groups.axes(), algorithm, groups.first_member(rank)});
-    Formation& formation = entry->second;
-    if (!is_new) return formation;
-    formation = form_up(groups.members(rank), algorithm, setup_.platform, setup_.placement);
-    for (const int traced : traced_) {
-      places_[{&formation, traced}] =
-          std::find(formation.members.begin(), formation.members.end(), traced) - formation.members.begin();
-    }
-    return formation;
-  }
-
-  const Setup& setup_;
-  const std::vector<int>& traced_;
-  std::map<AxisSet, Groups> groups_;
-  std::map<std::tuple<AxisSet, Algorithm, int>, Formation> formations_;  ///< Last in the key is the first member.
-  std::map<std::pair<const Formation*, int>, int> places_;               ///< Of the traced ranks.
-};
 
 /// Upper case for communication, lower case for compute.
 std::map<std::string, char> choose_letters(const Json& spans, std::string& legend) {
@@ -93,12 +46,9 @@ Json make_timeline(const Setup& setup, const Outcome& outcome) {
                                  {"end_s", span.end}});
     end = std::max(end, span.end);
   }
-  Receivers receivers(setup, outcome.traced_ranks);
   for (const Transfer& transfer : outcome.transfers) {
-    const auto to = receivers.of(transfer);
-    if (!to) continue;
     timeline["messages"].push_back({{"rank", transfer.rank},
-                                    {"to", *to},
+                                    {"to", transfer.to},
                                     {"stage", graph.stages[transfer.task->stage]},
                                     {"bytes", transfer.bytes},
                                     {"start_s", transfer.start},

@@ -41,7 +41,7 @@ void spell_out_collective_latency(Json& base, const Json& layer) {
   const Json::json_pointer place("/mpi/collective_latency");
   if (!base.contains(place) || !base[place].is_string() || !layer.contains(place) || !layer[place].is_object()) return;
   const Json time = std::exchange(base[place], Json::object());
-  for (const char* name : collective_names) base[place][name] = time;
+  for (const auto& named : collective_op_names) base[place][named.first] = time;
 }
 
 /// Setting the one while the other holds would change nothing.
@@ -128,6 +128,15 @@ std::string fingerprint(const Json& platform) {
     for (const unsigned char byte : entry.key() + plain_figure(entry.value())) hash = (hash ^ byte) * 0x100000001b3U;
   }
   return fmt::format("{:016x}", hash);
+}
+
+void add_library_rules(MpiSpec& mpi) {
+  const std::vector<std::string> names = bundled_names("libraries");
+  const std::string& name = names[Value(Json(mpi.library), "platform.mpi.library").position_in(names)];
+  const Json library = parse_json(bundled_json("libraries", name).value_or(""), name);
+  Form form;
+  declare_algorithms(form, mpi.algorithms);
+  form.read(Value(library["algorithms"], name));
 }
 
 bool is_platform_name(const std::string& text) { return text.find_first_of("./") == text.npos; }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "input/json.hpp"
+#include "machine/platform.hpp"
 
 namespace overlapsim {
 
@@ -16,5 +17,8 @@ Json resolve_platform(const Json& platform, std::vector<std::filesystem::path>* 
 
 /// The same for resolved platforms that have the same figures, however they are named, ordered or spelt.
 std::string fingerprint(const Json& platform);
+
+/// Puts the rules of the platform's MPI library after its own.
+void add_library_rules(MpiSpec& mpi);
 
 }  // namespace overlapsim

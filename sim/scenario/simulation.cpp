@@ -4,8 +4,6 @@
 #include <set>
 
 #include "base/limits.hpp"
-#include "collectives/expansion.hpp"
-#include "graph/groups.hpp"
 #include "process/memory.hpp"
 #include "report/result.hpp"
 #include "report/table.hpp"
@@ -103,6 +101,7 @@ Simulation prepare(const Scenario& scenario) try {
   form.read(document);
   const Json platform = resolve_platform(scenario.document["platform"]);
   simulation.platform = read_platform(Value(platform, "platform"));
+  add_library_rules(simulation.platform.mpi);
   simulation.platform_fingerprint = fingerprint(platform);
   simulation.job = complete_job(simulation.job, simulation.platform);
   simulation.schedule = make_schedule(*document.find("schedule"), job_size(simulation));
@@ -127,13 +126,9 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
     const int ranks = simulation.schedule.graph.ranks.size();
     if (rank < 0 || rank >= ranks) refuse("there is no rank {} to trace: ranks go from 0 to {}", rank, ranks - 1);
   }
-  std::optional<Graph> expanded;
-  if (simulation.job.collectives == CollectiveModel::messages)
-    expanded =
-        expand_collectives(simulation.schedule.graph, simulation.platform, simulation.placement, available_memory());
   options.memory_budget = available_memory();
-  const Setup setup{expanded ? *expanded : simulation.schedule.graph, simulation.platform, simulation.job,
-                    simulation.placement, simulation.has_free_network};
+  const Setup setup{simulation.schedule.graph, simulation.platform, simulation.job, simulation.placement,
+                    simulation.has_free_network};
   Outcome outcome = replay(setup, options);
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
   result["platform_fingerprint"] = simulation.platform_fingerprint;
@@ -165,8 +160,8 @@ std::vector<int> default_traced_ranks(const Graph& graph) {
     int peer = task.sends() ? task.destination(graph.ranks, 0) : none;
     if (const auto* receive = task.if_is<Receive>()) peer = receive->from;
     if (const auto* collective = task.if_is<Collective>()) {
-      const std::vector<int> members = Groups(graph.ranks, collective->axes).members(0);
-      if (members.size() > 1) peer = members[1];
+      const Groups groups = graph.groups(collective->grouping);
+      if (groups.size(0) > 1) peer = groups.members(0)[1];
     }
     if (peer > 0) return {0, peer};
   }

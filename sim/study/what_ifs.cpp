@@ -50,9 +50,12 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   if (uses_memory && platform.node.memory_bandwidth != unlimited) {
     all.push_back({"memory twice as fast", [](Simulation& changed) { changed.platform.node.memory_bandwidth *= 2; }});
   }
-  if (simulation.job.ranks_per_node > 1 && platform.mpi.node_bandwidth != unlimited) {
-    all.push_back(
-        {"copies within a node twice as fast", [](Simulation& changed) { changed.platform.mpi.node_bandwidth *= 2; }});
+  if (simulation.job.ranks_per_node > 1 &&
+      std::min(platform.mpi.node_bandwidth, platform.mpi.copy_bandwidth) != unlimited) {
+    all.push_back({"copies within a node twice as fast", [](Simulation& changed) {
+                     changed.platform.mpi.node_bandwidth *= 2;
+                     changed.platform.mpi.copy_bandwidth *= 2;
+                   }});
   }
   const ProgressMode progress = platform.mpi.progress;
   if (progress == ProgressMode::thread || (progress == ProgressMode::on_call && has_requests(graph))) {

@@ -3,7 +3,11 @@ import json
 import pytest
 
 SIZES = [2**power for power in range(23)]
-BASE = {"node": {"cores": 4, "core_speed": "1 Gflop/s"}, "network": {"nodes": 16, "link_bandwidth": "1 GB/s"}}
+BASE = {
+    "node": {"cores": 4, "core_speed": "1 Gflop/s"},
+    "network": {"nodes": 16, "link_bandwidth": "1 GB/s"},
+    "mpi": {"algorithms": {"alltoall": [{"algorithm": "direct"}]}},
+}
 
 
 def one_way(size):

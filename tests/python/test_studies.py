@@ -136,8 +136,8 @@ def test_advice_chooses_each_collectives_algorithm_in_a_graph(program):
     tasks = [{"op": "allreduce", "bytes": "8 MB"}, {"repeat": 1, "tasks": [{"op": "allreduce", "bytes": "0 B"}]}]
     scenario = {**plain(tasks, ranks=8), "job": {}}
     best = program.json("advise", program.write("s.json", scenario), "--set", "platform.mpi.latency=100 us")["rows"][0]
-    # A ring of 14 rounds of 1 MB for the large one, and 3 doublings for the small.
-    assert best["time_per_step_s"] == pytest.approx(14 * 1.1e-3 + 3 * 0.1e-3)
+    # Halving and doubling move 14 MB in 6 rounds for the large one, and the small goes to one rank and back.
+    assert best["time_per_step_s"] == pytest.approx(14e-3 + 6 * 0.1e-3 + 2 * 0.1e-3)
 
 
 def test_compare_fails_past_the_limit(program):

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "collectives/rounds.hpp"
 #include "graph/task.hpp"
 
 namespace overlapsim {
@@ -26,6 +26,8 @@ struct TimeParts {
 struct StageOutcome {
   std::string name;
   bool communicates = false;
+  std::set<std::string> algorithms;  ///< That its collectives ran.
+  bool has_rounds_in_step = false;
   double time = 0;  ///< From its tasks' starts to their ends, as the mean over the ranks that have any.
   double largest_message = 0;
   double critical = 0;  ///< Its part of the critical path, if that was asked for.
@@ -54,8 +56,8 @@ struct Transfer {
   double bytes = 0;
   double start = 0;
   double end = 0;
-  std::optional<Pattern> pattern{};  ///< Of a round. Absent if a measured time stands for several.
   int rank = 0;
+  std::vector<int> to{};  ///< Of a round among all pairs, the traced members alone. Empty for a measured time.
 };
 
 struct Outcome {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <vector>
 
+#include "collectives/lowering.hpp"
 #include "replay/accounting/outcome.hpp"
 #include "replay/shortcuts/folding.hpp"
 
@@ -24,7 +26,10 @@ class Recorder {
   bool traces_step(int step) const { return step < recording_.traced_steps; }
   bool traces(Representative who, int step) const { return traces_step(step) && is_traced_[who]; }
   void add_span(Representative who, const Span& span);
-  void add_transfer(Representative who, const Transfer& transfer);
+  void add_message(Representative who, const Transfer& transfer, const Grid& ranks);
+  /// One of a member's sends in a round, or with `none` all of them. Without a stage, the whole collective.
+  void add_round(Representative who, const Transfer& transfer, const Lowering::Kind& kind, const Stage* stage,
+                 int round, int send);
 
   /// Notes that something of `stage`, which the event `cause` set off, ends now. Returns this event.
   int note_event(int cause, int stage, double now) {
@@ -46,10 +51,10 @@ class Recorder {
   void check_size() const;
 
   const Recording& recording_;
-  const Folding& folding_;
+  std::multimap<Representative, int> traced_ranks_;
   ByRepresentative<bool> is_traced_;
   std::vector<std::pair<Representative, Span>> spans_;
-  std::vector<std::pair<Representative, Transfer>> transfers_;
+  std::vector<Transfer> transfers_;
   std::deque<Event> events_;
 };
 

@@ -46,20 +46,25 @@ void Network::add_ends(int node, double sent, double received, double within) {
   if (platform_.mpi.memory_traffic > 0) {
     add_use(resources_.of_node(NodePart::memory, node), platform_.mpi.memory_traffic * (sent + received + 2 * within));
   }
-  footprint_->messages += sent + within;
-  footprint_->has_in_node = footprint_->has_in_node || within > 0;
+  footprint_->shares += sent + within;
 }
 
-void Network::add_message(Footprint& footprint, int from_node, int to_node) {
+void Network::add_bundle(Footprint& footprint, const Bundle& bundle) {
   footprint_ = &footprint;
-  if (from_node == to_node) {
-    add_ends(from_node, 0, 0, 1);
+  footprint.messages += bundle.messages;
+  if (bundle.from_node == bundle.to_node) {
+    footprint.in_node += bundle.messages;
+    add_ends(bundle.from_node, 0, 0, bundle.shares);
     return;
   }
-  footprint.most_hops = std::max(footprint.most_hops, context_.setup.topology().route(from_node, to_node, 1, *this));
+  const double earlier_crossings = std::exchange(footprint.crossings, 0);
+  const int hops = context_.setup.topology().route(bundle.from_node, bundle.to_node, bundle.shares, *this);
+  footprint.crossings = earlier_crossings + footprint.crossings / bundle.shares * bundle.messages;
+  footprint.hops += hops * bundle.messages;
+  footprint.most_hops = std::max(footprint.most_hops, hops);
   footprint.first_links = std::ssize(footprint.uses);
-  add_ends(from_node, 1, 0, 0);
-  add_ends(to_node, 0, 1, 0);
+  add_ends(bundle.from_node, bundle.shares, 0, 0);
+  add_ends(bundle.to_node, 0, bundle.shares, 0);
 }
 
 void Network::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to) {
@@ -71,7 +76,10 @@ void Network::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from
     const double sending = ranks_on(from, here.node);
     add_ends(here.node, sending * (receivers - here.ranks), here.ranks * (senders - sending),
              sending * (here.ranks - 1));
+    footprint.in_node += sending * (here.ranks - 1);
   }
+  footprint.messages = footprint.shares;
+  footprint.hops = (footprint.messages - footprint.in_node) * footprint.most_hops;
 }
 
 std::vector<Use> Network::streams(std::vector<std::pair<int, int>> node_pairs) {
@@ -114,24 +122,35 @@ void Network::crowd(const Footprint& message, int from_node, int to_node, int si
   if (under_way == (sign > 0 ? 1 : 0)) crowd(std::span(message.uses.data(), message.first_links), sign);
 }
 
-void Network::count(const Footprint& footprint, double bytes, int stage) {
+void Network::count(const Footprint& footprint, double bytes, int times) {
   Tally& tally = context_.tally;
-  tally.messages += footprint.messages;
-  tally.bytes += footprint.messages * bytes;
-  tally.crossings += footprint.crossings;
-  context_.largest_message[stage] = std::max(context_.largest_message[stage], bytes);
+  tally.messages += footprint.messages * times;
+  tally.bytes += footprint.shares * bytes * times;
+  tally.crossings += footprint.crossings * times;
 }
 
 double Network::latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
-  const double within = footprint.has_in_node ? mpi.node_latency : 0;
+  const double within = footprint.in_node > 0 ? mpi.node_latency : 0;
   if (footprint.most_hops == none) return within;
   return std::max(
       within, mpi.latency + mpi.range_of(bytes).extra_latency + footprint.most_hops * platform_.network.hop_latency);
 }
 
-void Network::start_flow(const Footprint& footprint, double bytes, Token token) {
-  const double bound = footprint.slowest_link * platform_.mpi.range_of(bytes).link_share;
+double Network::mean_latency(const Footprint& footprint, double bytes) const {
+  const MpiSpec& mpi = platform_.mpi;
+  const double between = (footprint.messages - footprint.in_node) * (mpi.latency + mpi.range_of(bytes).extra_latency);
+  return (footprint.in_node * mpi.node_latency + between + footprint.hops * platform_.network.hop_latency) /
+         footprint.messages;
+}
+
+double Network::top_rate(const Footprint& footprint, double bytes) const {
+  const MpiSpec& mpi = platform_.mpi;
+  return std::min(footprint.slowest_link * mpi.range_of(bytes).link_share,
+                  footprint.in_node > 0 ? mpi.copy_bandwidth : unlimited);
+}
+
+void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token) {
   for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes;
   if (footprint.uses.empty()) {
     context_.kernel.start_timer(bytes / bound, token);

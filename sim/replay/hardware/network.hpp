@@ -18,19 +18,28 @@ struct Footprint {
   Uses uses;
   double slowest_link = unlimited;
   double messages = 0;
+  double shares = 0;  ///< Of that size, summed over the messages.
   double crossings = 0;
+  double hops = 0;
+  double in_node = 0;    ///< Of the messages.
   int most_hops = none;  ///< `none` if no message leaves its node.
   int first_links = 0;   ///< Of a single message: so many of its uses are links.
-  bool has_in_node = false;
 
   /// Keeps the buffer.
   void clear() {
     uses.clear();
     slowest_link = unlimited;
-    messages = crossings = 0;
+    messages = shares = crossings = hops = in_node = 0;
     most_hops = none;
-    has_in_node = false;
   }
+};
+
+/// Messages between the same two nodes.
+struct Bundle {
+  int from_node = none;
+  int to_node = none;
+  double messages = 0;
+  double shares = 0;
 };
 
 /// Turns messages between nodes into footprints, and footprints into the kernel's flows.
@@ -39,7 +48,7 @@ class Network final : private LinkSink {
   Network(Context& context, Resources& resources);
 
   // Adding to a footprint must end before adding to another begins.
-  void add_message(Footprint& footprint, int from_node, int to_node);
+  void add_bundle(Footprint& footprint, const Bundle& bundle);
   /// From every rank of `from` to every other rank of `to`, which holds `from`. Both are sorted by node.
   void add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to);
 
@@ -52,10 +61,14 @@ class Network final : private LinkSink {
   /// A message is a stream only if no other is under way between the same two nodes.
   void crowd(const Footprint& message, int from_node, int to_node, int sign);
 
-  /// Counts the traffic toward `stage`.
-  void count(const Footprint& footprint, double bytes, int stage);
+  /// Counts the traffic so many times.
+  void count(const Footprint& footprint, double bytes, int times = 1);
+  /// Of the slowest message.
   double latency(const Footprint& footprint, double bytes) const;
-  void start_flow(const Footprint& footprint, double bytes, Token token);
+  double mean_latency(const Footprint& footprint, double bytes) const;
+  /// The most that the slowest message would get alone.
+  double top_rate(const Footprint& footprint, double bytes) const;
+  void start_flow(const Footprint& footprint, double bytes, double bound, Token token);
 
  private:
   void add(Link link, double messages) override;

@@ -1,62 +1,52 @@
 #pragma once
 
-#include <deque>
 #include <map>
-#include <memory>
-#include <optional>
+#include <unordered_map>
 #include <vector>
 
-#include "replay/mpi/group_classes.hpp"
-#include "replay/mpi/progress.hpp"
+#include "replay/mpi/lockstep.hpp"
+#include "replay/mpi/member_rounds.hpp"
+#include "replay/mpi/pacing.hpp"
 
 namespace overlapsim {
 
-/// Collectives, each round one flow for the whole group. Members are matched in the order in which their programs list
-/// the collectives along those axes.
+/// Takes each member of a collective through the stages of its plan, and has each stage run at its pace.
 class Collectives {
  public:
-  Collectives(Context& context, Network& network, Progress& progress);
+  Collectives(Context& context, Network& network, Messages& messages, Progress& progress);
 
-  void arrive(const Call& member);
+  void arrive(const Call& call);
+  /// Takes the signals of members and rounds.
+  void on_end(Token token);
+  /// Of a round that was held for calls.
+  void on_release(Token token, int cause);
 
-  void start_round(int id, int cause);
-  void move(int id);
-  void end_round(int id);
+  /// Moves on the members whose messages or stages are complete.
+  void act();
+
+  const Pacing& pacing() const { return pacing_; }
+  bool has_sampled() const { return lockstep_.has_sampled(); }
 
  private:
-  /// One collective of one group, from its first member's arrival to its last round.
-  struct CollectiveCall {
-    std::vector<Call> members;
-    Call last;  ///< Its cause follows the rounds.
-    int group = 0;
-    Algorithm algorithm = Algorithm::direct;
-    const Grid* grid = nullptr;
-    bool all_block = true;
-    int round = 0;
-    int rounds = 0;
-    double bytes = 0;
-    double round_start = 0;
-    std::optional<Pattern> pattern;
-    std::shared_ptr<const RoundLoad> load;
-  };
+  using MeetingKey = std::tuple<int, int, int, Level, int>;  ///< Channel, step, slot, level, and class of teams.
 
-  struct Channel {
-    GroupClasses groups;
-    std::vector<std::map<int, int>> open;  ///< By class and ordinal: calls that members are still missing from.
-  };
-
-  GroupClasses& groups_of(const Call& call) { return channels_[context_.plan.entries[call.task].channel].groups; }
-  void check_match(const Call& one, const Call& other) const;
-  void begin(int id);
-  void go_on(int id);
-  Round load_round(CollectiveCall& call);
+  void enter_stage(int id);
+  void meet(int id, Level level);
+  const Lowering::Kind& kind_of(const Member& member) const {
+    return *context_.plan.entries[member.call.task].collective;
+  }
 
   Context& context_;
   Network& network_;
   Progress& progress_;
+  Pacing pacing_;
+  Members members_;
+  MemberRounds by_messages_;
+  Lockstep lockstep_;
   std::size_t kept_uses_ = 0;
-  std::deque<Channel> channels_;
-  Pool<CollectiveCall> calls_;
+  std::map<const Groups*, TeamClasses> classes_;
+  std::unordered_map<MeetingKey, std::vector<int>, boost::hash<MeetingKey>>
+      meetings_;  ///< Members that wait for the rest of their team.
 };
 
 }  // namespace overlapsim

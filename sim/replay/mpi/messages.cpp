@@ -44,47 +44,82 @@ Messages::Address Messages::address_of(const Call& call, Representative receiver
   return {box, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
 }
 
+/// Sources below `none` stand for the channels of collectives. A step takes 30 bits of the tag, a slot 7 and a
+/// round 27.
+Messages::Address Messages::address_of(const RoundPost& post, Representative receiver) const {
+  const Tag tag = static_cast<Tag>(post.call.step) << 34U | static_cast<Tag>(post.stage->slot) << 27U |
+                  static_cast<Tag>(post.round);
+  return {static_cast<int>(receiver), none - 1 - context_.plan.entries[post.call.task].channel, tag};
+}
+
+int Messages::meet(Mailbox& box, const Call& call, bool is_send) {
+  int id = take_partner(is_send ? box.receives : box.sends, call, is_send);
+  if (id != none) return id;
+  id = messages_.take();
+  Message& message = messages_[id];
+  message.send = message.receive = {};
+  message.next = none;
+  message.has_arrived = false;
+  Queue& queue = is_send ? box.sends : box.receives;
+  (queue.last == none ? queue.first : messages_[queue.last].next) = id;
+  return queue.last = id;
+}
+
+int Messages::meet(const Address& address, const Call& call, bool is_send) {
+  const auto entry = by_address_.try_emplace(address).first;
+  const int id = meet(entry->second, call, is_send);
+  if (entry->second.sends.first == none && entry->second.receives.first == none) by_address_.erase(entry);
+  return id;
+}
+
 int Messages::meet(const Call& call, bool is_send, Representative receiver) {
   const Plan& plan = context_.plan;
   const int channel = plan.entries[call.task].channel;
-  const auto entry = channel == none || by_channel_.empty() ? by_address_.try_emplace(address_of(call, receiver)).first
-                                                            : by_address_.end();
-  Mailbox& box =
-      entry != by_address_.end() ? entry->second : by_channel_[index_of(receiver) * plan.exchange_channels + channel];
-  int id = take_partner(is_send ? box.receives : box.sends, call, is_send);
-  if (id == none) {
-    id = messages_.take();
-    Message& message = messages_[id];
-    message.send = message.receive = {};
-    message.next = none;
-    message.has_arrived = false;
-    Queue& queue = is_send ? box.sends : box.receives;
-    (queue.last == none ? queue.first : messages_[queue.last].next) = id;
-    queue.last = id;
-  } else if (entry != by_address_.end() && box.sends.first == none && box.receives.first == none) {
-    by_address_.erase(entry);
-  }
-  return id;
+  if (channel == none || by_channel_.empty()) return meet(address_of(call, receiver), call, is_send);
+  return meet(by_channel_[index_of(receiver) * plan.exchange_channels + channel], call, is_send);
 }
 
 void Messages::post_send(const Call& call, int destination) {
   const Task& task = context_.task(call);
-  const bool is_to_self = destination == context_.folding.rank(call.who);
-  if (destination == none || (is_to_self && task.is<Exchange>())) {
+  if (destination == none || (destination == context_.folding.rank(call.who) && task.is<Exchange>())) {
     context_.complete(call, call.cause);
     return;
   }
   const int id = meet(call, true, context_.folding.representative_of(destination));
+  messages_[id].send_mark = progress_.on_post(call.who);
+  send(id, call, destination, task.sent_bytes());
+}
+
+void Messages::post_send(const RoundPost& post, int index, int destination, double bytes) {
+  const int id = meet(address_of(post, context_.folding.representative_of(destination)), post.call, true);
+  Message& message = messages_[id];
+  message.send_mark = post.needs_call ? std::optional(progress_.last_mark(post.call.who)) : std::nullopt;
+  message.stage = post.stage;
+  message.round = post.round;
+  message.index = index;
+  send(id, post.call, destination, bytes);
+}
+
+void Messages::send(int id, const Call& call, int destination, double bytes) {
+  const bool is_to_self = destination == context_.folding.rank(call.who);
   Message& message = messages_[id];
   message.send = call;
+  message.bytes = bytes;
   message.post_number = ++posts_;
-  message.send_mark = progress_.on_post(call.who);
   message.to_node = context_.setup.node_of(destination);
-  message.is_eager = is_to_self || task.sent_bytes() <= context_.setup.platform.mpi.eager_limit;
+  message.is_eager = is_to_self || bytes <= context_.setup.platform.mpi.eager_limit;
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
   if (message.receive.who != Representative::nobody) on_match(id, call.cause);
+}
+
+void Messages::post_receive(const RoundPost& post) {
+  const int id = meet(address_of(post, post.call.who), post.call, false);
+  Message& message = messages_[id];
+  message.receive = post.call;
+  message.receive_mark = post.needs_call ? std::optional(progress_.last_mark(post.call.who)) : std::nullopt;
+  if (message.send.who != Representative::nobody) on_match(id, post.call.cause);
 }
 
 void Messages::post_receive(const Call& call) {
@@ -117,25 +152,25 @@ void Messages::on_match(int id, int cause) {
   if (message.has_arrived) {
     context_.complete(message.receive, cause);
     messages_.give_back(id);
-  } else if (!message.is_eager && !progress_.needs_calls()) {
+  } else if (!message.is_eager && (!progress_.needs_calls() || (!message.send_mark && !message.receive_mark))) {
     leave(id, cause);
   } else if (!message.is_eager) {
     const int transfer = progress_.hold(token(Signal::message_leaves, id), cause);
-    progress_.await_call(transfer, message.send.who, message.send_mark);
-    progress_.await_call(transfer, message.receive.who, message.receive_mark);
+    if (message.send_mark) progress_.await_call(transfer, message.send.who, *message.send_mark);
+    if (message.receive_mark) progress_.await_call(transfer, message.receive.who, *message.receive_mark);
   }
 }
 
 void Messages::leave(int id, int cause) {
   Message& message = messages_[id];
-  const Task& task = context_.task(message.send);
   message.send.cause = cause;
   message.is_moving = true;
   message.left_at = context_.now();
   message.footprint.clear();
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
-  network_.add_message(message.footprint, context_.node(message.send.who), message.to_node);
-  network_.count(message.footprint, task.sent_bytes(), task.stage);
+  network_.add_bundle(message.footprint, {context_.node(message.send.who), message.to_node, 1, 1});
+  network_.count(message.footprint, message.bytes);
+  context_.note_size(message.send, message.bytes);
   if (nic_of(message) == none) return set_off(id);
   nics_.join(message.send.who, nic_of(message), message.post_number, id);
 }
@@ -152,7 +187,7 @@ void Messages::serve_nics() {
 /// A message that waited for its NIC has spent that time on its latency, so only bytes follow one another.
 void Messages::set_off(int id) {
   Message& message = messages_[id];
-  const double bytes = context_.task(message.send).sent_bytes();
+  const double bytes = message.bytes;
   const double latency = network_.latency(message.footprint, bytes);
   const double spent = std::min(latency, context_.now() - message.left_at);
   message.left_at = context_.now() - spent;
@@ -162,18 +197,24 @@ void Messages::set_off(int id) {
 void Messages::move(int id) {
   const Message& message = messages_[id];
   network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, 1);
-  network_.start_flow(message.footprint, context_.task(message.send).sent_bytes(), token(Signal::message_arrives, id));
+  network_.start_flow(message.footprint, message.bytes, network_.top_rate(message.footprint, message.bytes),
+                      token(Signal::message_arrives, id));
+}
+
+void Messages::trace(const Message& message) {
+  const Call& send = message.send;
+  const Transfer transfer{&context_.task(send), message.bytes, message.left_at, context_.now()};
+  if (send.member == none) return context_.recorder.add_message(send.who, transfer, context_.setup.graph.ranks);
+  context_.recorder.add_round(send.who, transfer, *context_.plan.entries[send.task].collective, message.stage,
+                              message.round, message.index);
 }
 
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
-  const Task& task = context_.task(message.send);
-  if (task.sent_bytes() > 0 && !context_.setup.has_free_network) {
+  if (message.bytes > 0 && !context_.setup.has_free_network) {
     network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, -1);
   }
-  if (context_.traces(message.send)) {
-    context_.recorder.add_transfer(message.send.who, {&task, task.sent_bytes(), message.left_at, context_.now()});
-  }
+  if (context_.traces(message.send)) trace(message);
   const int event = context_.note_event(message.send);
   if (nic_of(message) != none) nics_.release(message.send.who, nic_of(message));
   message.is_moving = false;

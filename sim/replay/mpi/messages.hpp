@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -12,6 +13,15 @@
 
 namespace overlapsim {
 
+/// A send or a receive in a round of a collective. Any send of the round fits any of its receives, which a member
+/// posts all at once.
+struct RoundPost {
+  Call call;
+  const Stage* stage = nullptr;
+  int round = 0;
+  bool needs_call = false;  ///< For a rendezvous, after the match.
+};
+
 /// Point-to-point messages: matched in order as in MPI, then eager or by rendezvous.
 class Messages {
  public:
@@ -19,6 +29,9 @@ class Messages {
 
   void post_send(const Call& call, int destination);
   void post_receive(const Call& call);
+  /// `index` is its place among the member's sends of that round.
+  void post_send(const RoundPost& post, int index, int destination, double bytes);
+  void post_receive(const RoundPost& post);
 
   void leave(int id, int cause);
   /// At the end of an instant, sets off the messages whose NICs are free.
@@ -37,8 +50,12 @@ class Messages {
   struct Message {
     Call send;
     Call receive;
-    std::uint32_t send_mark = 0;
-    std::uint32_t receive_mark = 0;
+    std::optional<std::uint32_t> send_mark;  ///< Absent where a rendezvous needs no call from that side.
+    std::optional<std::uint32_t> receive_mark;
+    double bytes = 0;
+    const Stage* stage = nullptr;  ///< With `round` and `index`, where it stands in a collective.
+    int round = 0;
+    int index = 0;
     int next = none;
     int to_node = 0;
     bool is_eager = false;
@@ -59,7 +76,12 @@ class Messages {
   using Address = std::tuple<int, int, Tag>;  ///< Receiver, source, tag.
 
   /// Takes the first partner out of the mailbox, or leaves a new message there.
+  int meet(Mailbox& box, const Call& call, bool is_send);
+  int meet(const Address& address, const Call& call, bool is_send);
   int meet(const Call& call, bool is_send, Representative receiver);
+  Address address_of(const RoundPost& post, Representative receiver) const;
+  void send(int id, const Call& call, int destination, double bytes);
+  void trace(const Message& message);
   Address address_of(const Call& call, Representative receiver) const;
   bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);

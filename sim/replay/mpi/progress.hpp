@@ -24,10 +24,15 @@ class Progress {
   /// Whether transfers wait for calls at all.
   bool needs_calls() const { return !callers_.empty(); }
 
+  /// Whether that holds for a collective's rounds: a rank that is blocked in one is inside MPI anyway.
+  bool needs_calls(const Call& call) const { return needs_calls() && context_.task(call).mode != Mode::blocking; }
+  bool is_inside(Representative who) const { return callers_[who].is_inside; }
+
   /// Returns the mark that `await_call` takes for this post.
   std::uint32_t on_post(Representative who) {
     return needs_calls() ? callers_[who].calls_at_last_post = callers_[who].calls : 0;
   }
+  std::uint32_t last_mark(Representative who) const { return needs_calls() ? callers_[who].calls_at_last_post : 0; }
   void on_call(Representative who, int cause);
   void set_inside(Representative who, bool is_inside) {
     if (needs_calls()) callers_[who].is_inside = is_inside;

@@ -5,57 +5,66 @@
 #include <set>
 #include <tuple>
 
-#include "collectives/rounds.hpp"
-#include "graph/groups.hpp"
+#include "replay/mpi/pacing.hpp"
 #include "replay/shortcuts/folding.hpp"
 
 namespace overlapsim {
 namespace {
 
-/// Where every rank stands in the groups of one kind of collective.
-struct Places {
-  Algorithm algorithm;
-  std::vector<int> leader;  ///< The member at place 0.
-  std::vector<int> place;
-  std::vector<int> grid_of;  ///< In `grids`, by leader.
-  std::vector<Grid> grids;
+/// What the stages of some collective ask of a shift.
+struct Demand {
+  Communicators* communicators;
+  const Groups* teams;
+  Symmetry symmetry;
 };
 
-Places find_places(AxisSet axes, Algorithm algorithm, const Setup& setup) {
-  const Groups groups(setup.graph.ranks, axes);
-  const std::vector<int> blank(setup.graph.ranks.size(), none);
-  Places places{algorithm, blank, blank, blank, {}};
-  for (int rank = 0; rank < std::ssize(blank); ++rank) {
-    if (places.leader[rank] != none) continue;
-    const auto [grid, members] = form_up(groups.members(rank), algorithm, setup.platform, setup.placement);
-    if (places.grids.empty() || places.grids.back().extents() != grid.extents()) places.grids.push_back(grid);
-    places.grid_of[members.front()] = std::ssize(places.grids) - 1;
-    for (int place = 0; place < grid.size(); ++place) {
-      places.leader[members[place]] = members.front();
-      places.place[members[place]] = place;
+std::vector<Demand> demands_of(const Setup& setup, const Plan& plan) {
+  const Pacing pacing(setup, plan);
+  std::set<std::tuple<int, Level, Symmetry>> known;
+  std::vector<Demand> demands;
+  for (const Lowering::Kind& kind : plan.lowering.kinds()) {
+    const auto add = [&](Level level, Symmetry symmetry) {
+      if (known.emplace(kind.channel, level, symmetry).second)
+        demands.push_back({kind.communicators, &kind.communicators->teams(level), symmetry});
+    };
+    bool has_group_stage = false;
+    for (const CollectivePlan& each : kind.plans) {
+      for (const Stage& stage : each.stages) {
+        // One by one, messages are posted in the order of the places.
+        const bool has_order = stage.symmetry == Symmetry::any && pacing.of(kind, stage) != Pace::in_step;
+        add(stage.level, has_order ? Symmetry::rotation : stage.symmetry);
+        has_group_stage = has_group_stage || stage.level == Level::group;
+      }
     }
+    if (has_root(kind.collective.op) || !has_group_stage)
+      add(Level::group, has_root(kind.collective.op) ? Symmetry::none : Symmetry::any);
   }
-  return places;
+  return demands;
+}
+
+/// Adds two places of a box, axis by axis and round its ends: in 4x3, 7 = (3, 1) and 9 = (1, 2) make (0, 0).
+int box_sum(const Shape& box, int one, int other) {
+  int sum = 0;
+  int stride = 1;
+  for (const int extent : box) {
+    sum += (one / stride + other / stride) % extent * stride;
+    stride *= extent;
+  }
+  return sum;
 }
 
 class SymmetryFinder {
  public:
-  explicit SymmetryFinder(const Setup& setup) : setup_(setup), on_node_(setup), unproven_(setup.graph.ranks.size()) {
+  SymmetryFinder(const Setup& setup, const Plan& plan)
+      : setup_(setup), demands_(demands_of(setup, plan)), on_node_(setup), unproven_(setup.graph.ranks.size()) {
     std::iota(unproven_.begin(), unproven_.end(), 0);
-    std::set<std::pair<AxisSet, Algorithm>> collectives;
     for (const Program& program : setup.graph.programs) {
       auto& exchanges = exchanges_.emplace_back();
       for (const Task& task : program) {
         if (const auto* exchange = task.if_is<Exchange>())
           exchanges.emplace(exchange->axis, exchange->shift, exchange->periodic);
-        const auto* collective = task.if_is<Collective>();
-        if (collective == nullptr) continue;
-        const AxisSet axes = split_axes(setup.graph.ranks, collective->axes);
-        collectives.emplace(axes,
-                            choose_algorithm(*collective, group_size(setup.graph.ranks, axes), setup.platform.mpi));
       }
     }
-    for (const auto& [axes, algorithm] : collectives) places_.push_back(find_places(axes, algorithm, setup));
   }
 
   std::vector<Shift> find() {
@@ -110,33 +119,49 @@ class SymmetryFinder {
         if (peer != none && (image(shift, peer) != moved_peer || !keeps_route(shift, rank, peer))) return false;
       }
     }
-    return std::all_of(places_.begin(), places_.end(),
-                       [&](const Places& places) { return keeps_group(shift, rank, moved, places); });
+    return std::all_of(demands_.begin(), demands_.end(),
+                       [&](const Demand& demand) { return keeps_team(shift, rank, moved, demand); });
   }
 
-  /// A group must go to a group, and its places by a translation that the algorithm's rounds cannot tell.
-  bool keeps_group(Shift shift, int rank, int moved, const Places& places) const {
-    const int leader = places.leader[rank];
-    const int moved_leader = image(shift, leader);
-    if (moved_leader == none || places.leader[moved_leader] != places.leader[moved]) return false;
-    if (!keeps_route(shift, rank, leader)) return false;
-    if (places.algorithm == Algorithm::direct) return true;
-    if (places.algorithm == Algorithm::binomial) return places.place[moved] == places.place[rank];
-    const Grid& grid = places.grids[places.grid_of[leader]];
-    if (grid.extents() != places.grids[places.grid_of[places.leader[moved]]].extents()) return false;
-    int place = places.place[rank];
-    for (int axis = 0; axis < grid.axes() && places.place[moved_leader] != 0; ++axis) {
-      place = grid.neighbour(place, axis, grid.coordinate(places.place[moved_leader], axis));
+  /// A team must go to a team, and its places in a way that the stage's rounds cannot tell.
+  bool keeps_team(Shift shift, int rank, int moved, const Demand& demand) const {
+    const Groups& teams = *demand.teams;
+    const int team = teams.group_of(rank);
+    if (team == none || teams.group_of(moved) == none) return team == teams.group_of(moved);
+    const int first = teams.members(team).front();
+    const int moved_first = image(shift, first);
+    if (moved_first == none || teams.group_of(moved_first) != teams.group_of(moved) || !keeps_route(shift, rank, first))
+      return false;
+    const int from = teams.place_of(rank);
+    const int to = teams.place_of(moved);
+    const int offset = teams.place_of(moved_first);
+    const auto box_of = [&](int member) -> const Shape& {
+      const Communicators::Detail detail = Communicators::Detail::box;
+      return demand.communicators->censuses(detail)[demand.communicators->census_of(member, detail)].box;
+    };
+    switch (demand.symmetry) {
+      case Symmetry::any:
+        return true;
+      case Symmetry::rotation:
+        return to == (from + offset) % teams.size(team);
+      case Symmetry::even_rotation:
+        return offset % 2 == 0 && to == (from + offset) % teams.size(team);
+      case Symmetry::exclusive_or:
+        return to == (from ^ offset);
+      case Symmetry::box:
+        return box_of(rank) == box_of(moved) && to == box_sum(box_of(rank), from, offset);
+      case Symmetry::none:
+        return to == from;
     }
-    return place == places.place[moved];
+    return false;
   }
 
   const Setup& setup_;
+  std::vector<Demand> demands_;
   NodeRanks on_node_;
   std::vector<int> unproven_;
   std::vector<int> witnesses_;
   std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;  ///< By program: axis, shift, periodic.
-  std::vector<Places> places_;
 };
 
 bool names_ranks(const Program& program) {
@@ -156,10 +181,10 @@ bool are_ranks_alike(const Setup& setup) {
                      [&](int node) { return on_node.count(node) == on_node.count(nodes.front()); });
 }
 
-std::vector<Shift> find_symmetries(const Setup& setup) {
+std::vector<Shift> find_symmetries(const Setup& setup, const Plan& plan) {
   const std::vector<Program>& programs = setup.graph.programs;
   if (setup.job.noise.varies_by_rank() || std::any_of(programs.begin(), programs.end(), names_ranks)) return {};
-  return SymmetryFinder(setup).find();
+  return SymmetryFinder(setup, plan).find();
 }
 
 }  // namespace overlapsim

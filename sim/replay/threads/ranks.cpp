@@ -19,6 +19,7 @@ void Ranks::act() {
 }
 
 void Ranks::take_completed() {
+  services_.collectives.act();
   for (const Call& call : context_.completed) on_complete(call);
   context_.completed.clear();
 }
@@ -110,8 +111,7 @@ void Ranks::start_operation(const Call& call) {
   const int rank = context_.folding.rank(call.who);
   const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
   const bool sends = destination != none && destination != rank;
-  const double lead_time = task.is<Send>() ? task.as<Send>().lead_time : 0;
-  const double delay = sends && !context_.setup.has_free_network ? lead_time + context_.setup.platform.mpi.overhead : 0;
+  const double delay = sends && !context_.setup.has_free_network ? context_.setup.platform.mpi.overhead : 0;
   if (delay == 0) {
     post(call, destination);
     return;

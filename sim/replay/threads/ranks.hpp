@@ -18,7 +18,7 @@ struct Services {
         network(context, resources),
         progress(context),
         messages(context, network, progress),
-        collectives(context, network, progress),
+        collectives(context, network, messages, progress),
         writes(context, resources),
         runs(context, resources) {}
 

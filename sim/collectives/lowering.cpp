@@ -1,0 +1,99 @@
+#include "collectives/lowering.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace overlapsim {
+
+double Lowering::Kind::sends() const {
+  double most = 0;
+  for (const CollectivePlan& plan : plans) {
+    double sum = 0;
+    for (const Stage& stage : plan.stages) sum += stage.sends * stage.share_of_members;
+    most = std::max(most, sum);
+  }
+  return most;
+}
+
+int Lowering::channel_of(Grouping grouping) {
+  grouping.axes = grouping.split == none ? split_axes(graph_.ranks, grouping.axes) : 0;
+  const auto [entry, is_new] = channels_.try_emplace(grouping, channels_.size());
+  if (is_new)
+    communicators_.emplace_back(graph_.groups(grouping), placement_, platform_.network.topology == TopologyKind::torus);
+  return entry->second;
+}
+
+Communicators::Detail Lowering::detail_for(const Collective& collective) const {
+  const auto may_run = [&](Algorithm algorithm) {
+    const std::vector<AlgorithmRule>& rules = platform_.mpi.algorithms.at(collective.op);
+    return collective.algorithm == algorithm ||
+           (collective.algorithm == Algorithm::library &&
+            std::any_of(rules.begin(), rules.end(),
+                        [&](const AlgorithmRule& rule) { return rule.algorithm == algorithm; }));
+  };
+  using enum Communicators::Detail;
+  if (may_run(Algorithm::torus)) return box;
+  return placement_.allocation.ranks_per_node > 1 && may_run(Algorithm::by_node) ? nodes : size;
+}
+
+const Lowering::Kind& Lowering::lower(const Task& task) {
+  const auto& call = task.as<Collective>();
+  const bool is_blocking = task.mode == Mode::blocking;
+  const int channel = channel_of(call.grouping);
+  const Kind*& known = by_signature_[{channel, call.op, call.algorithm, call.bytes, call.root, call.segment,
+                                      call.measured_time, is_blocking}];
+  if (known != nullptr) return *known;
+  Kind& kind = kinds_.emplace_back(Kind{call, channel, &communicators_[channel], detail_for(call)});
+  for (const Census& census : kind.communicators->censuses(kind.detail)) {
+    if (call.root >= census.ranks) {
+      refuse(R"(task "{}": its root is {}, but a group has only {} ranks: give a place in the group, from 0)",
+             printable(graph_.names[task.name]), call.root, census.ranks);
+    }
+    kind.plans.push_back(plan_collective(call, is_blocking, census, platform_.mpi.algorithms, graph_.ranks.size()));
+  }
+  return *(known = &kind);
+}
+
+void Lowering::check_match(const std::vector<const Task*>& one, int rank, const std::vector<const Task*>& other,
+                           int other_rank) {
+  const auto signature = [&](const Task* task) {
+    const auto& call = task->as<Collective>();
+    return std::tuple(call.op, lower(*task).plan_of(rank).name, call.bytes, call.root, call.segment, call.measured_time,
+                      task->rhythm.every, task->rhythm.phase);
+  };
+  for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
+    if (signature(one[index]) == signature(other[index])) continue;
+    refuse(R"(task "{}" on rank {} meets "{}" on rank {}, which differs: members of a group must list the same )"
+           "collectives, with the same bytes, root and algorithm, in the same order and steps",
+           printable(graph_.names[one[index]->name]), rank, printable(graph_.names[other[index]->name]), other_rank);
+  }
+}
+
+void Lowering::check_matches() {
+  if (graph_.programs.size() == 1) return;
+  std::map<int, std::map<int, std::vector<const Task*>>> by_channel_and_program;
+  for (int program = 0; program < std::ssize(graph_.programs); ++program) {
+    for (const Task& task : graph_.programs[program]) {
+      if (task.is<Collective>()) by_channel_and_program[lower(task).channel][program].push_back(&task);
+    }
+  }
+  for (auto& [channel, listed] : by_channel_and_program) {
+    const Groups& groups = communicators_[channel].teams(Level::group);
+    const auto calls_of = [ this, &by_program = listed ](int rank) -> const auto& {
+      return by_program[graph_.program_index(rank)];
+    };
+    std::set<std::pair<int, int>> checked;
+    for (int group = 0; group < groups.count(); ++group) {
+      const std::span<const int> members = groups.members(group);
+      const int model = *std::max_element(members.begin(), members.end(), [&](int one, int other) {
+        return calls_of(one).size() < calls_of(other).size();
+      });
+      for (const int rank : members) {
+        if (checked.insert({graph_.program_index(model), graph_.program_index(rank)}).second)
+          check_match(calls_of(model), model, calls_of(rank), rank);
+      }
+    }
+  }
+}
+
+}  // namespace overlapsim

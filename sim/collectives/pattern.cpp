@@ -1,0 +1,104 @@
+#include "collectives/pattern.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/grid.hpp"
+
+namespace overlapsim {
+
+void Offsets::add(int place, bool sends, Partners& partners) const {
+  const int own = place / stride % extent;
+  for (int index = 0; index < count; ++index) {
+    const int offset = first < 0 ? first - index : first + index;
+    partners.push_back({place + (modulo(sends ? own + offset : own - offset, extent) - own) * stride});
+  }
+}
+
+Core::Core(int members, bool keeps_odd)
+    : size(static_cast<int>(std::bit_floor(static_cast<unsigned>(members)))),
+      extra(members - size),
+      keeps_odd(keeps_odd) {}
+
+int Core::index_of(int place) const {
+  if (place >= 2 * extra) return place - extra;
+  return (place % 2 == 1) == keeps_odd ? place / 2 : none;
+}
+
+void Fold::add(int place, bool sends, Partners& partners) const {
+  const bool sits_out = core.index_of(place) == none;
+  if (place < 2 * core.extra && sends == (sits_out == is_inward)) partners.push_back({place ^ 1});
+}
+
+void Hypercube::add(int place, bool sends, Partners& partners) const {
+  const int index = core.index_of(place);
+  if (index == none) return;
+  const int partner = index ^ mask;
+  const int receiver = sends ? partner : index;
+  if (kind == Kind::gather && receiver >= mask) return;
+  const int doubled = kind == Kind::swap_blocks ? std::clamp(core.extra - receiver / mask * mask, 0, mask) : 0;
+  partners.push_back({core.place_of(partner), 1 + 1.0 * doubled / mask});
+}
+
+void Neighbours::add(int place, bool sends, Partners& partners) const {
+  if (size % 2 == 1 && place == (from == 0 ? size - 1 : 0)) return;
+  const int partner = modulo(place % 2 == from ? place + 1 : place - 1, size);
+  if (!spares_root || (sends ? partner : place) != 0) partners.push_back({partner});
+}
+
+void TreeLevel::add(int place, bool sends, Partners& partners) const {
+  if (place % distance != 0) return;
+  const auto share_of = [&](long child) {
+    return goes_by_subtree ? std::min(1.0, 1.0 * (size - child) / distance) : 1;
+  };
+  const int birth_order = place / distance % radix;
+  if (sends == is_upward) {
+    if (birth_order > 0) partners.push_back({place - birth_order * distance, share_of(place)});
+    return;
+  }
+  for (long child = place + distance; birth_order == 0 && child < std::min<long>(size, place + 1L * radix * distance);
+       child += distance) {
+    partners.push_back({static_cast<int>(child), share_of(child)});
+  }
+}
+
+LayeredTree::Layer LayeredTree::layer_of(int place) const {
+  Layer layer;
+  for (; place >= layer.first + layer.width && layer.width < widest; ++layer.depth) {
+    layer.first += layer.width;
+    layer.width = std::min<long>(layer.width * fanout, widest);
+  }
+  const long deeper = (place - layer.first) / layer.width;
+  return {layer.depth + static_cast<int>(deeper), layer.first + deeper * layer.width, layer.width};
+}
+
+void Relay::add(int place, bool sends, Partners& partners) const {
+  const LayeredTree::Layer own = tree.layer_of(place);
+  const int sending_depth = sends ? own.depth : own.depth - 1;
+  if (sending_depth < shallowest || sending_depth > deepest) return;
+  if (!sends) {
+    const LayeredTree::Layer above = tree.layer_of(static_cast<int>(own.first) - 1);
+    partners.push_back({static_cast<int>(above.first + (place - own.first) % above.width)});
+    return;
+  }
+  const long end = own.first + own.width + std::min<long>(own.width * tree.fanout, tree.widest);
+  for (long child = place + own.width; child < std::min<long>(end, tree.size); child += own.width)
+    partners.push_back({static_cast<int>(child)});
+}
+
+Partners Pattern::partners(int place, bool sends) const {
+  Partners found;
+  std::visit([&](const auto& kind) { kind.add(place, sends, found); }, kind_);
+  return found;
+}
+
+bool Pattern::is_all_pairs(int size) const {
+  const auto* offsets = std::get_if<Offsets>(&kind_);
+  return offsets != nullptr && offsets->count == size - 1;
+}
+
+std::pair<std::size_t, PatternKey> Pattern::key() const {
+  return {kind_.index(), std::visit([](const auto& kind) { return kind.key(); }, kind_)};
+}
+
+}  // namespace overlapsim

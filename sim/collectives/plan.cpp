@@ -1,0 +1,112 @@
+#include "collectives/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "collectives/algorithms.hpp"
+
+namespace overlapsim {
+namespace {
+
+/// No algorithm has more stages than a box has axes.
+constexpr int slots_a_phase = 16;
+
+/// Partners by exclusive-or keep a large group from being folded. Past so many messages in one call over the whole job,
+/// a library's pairwise all-to-all shifts instead, as it does where the size is no power of two.
+constexpr double most_xor_messages = 1 << 26;
+constexpr int large_xor_group = 1024;
+
+/// Folding the odd ranks in and out leaves no two members alike. From this size on, a library's recursive doubling of
+/// a size that is no power of two shifts too, which takes one round less.
+constexpr int vast_odd_team = 1 << 17;
+
+struct Choice {
+  Algorithm algorithm;
+  double segment = 0;
+};
+
+class Planner {
+ public:
+  Planner(bool is_blocking, const Census& census, const AlgorithmTable& table)
+      : is_blocking_(is_blocking), census_(census), table_(table) {}
+
+  CollectivePlan plan(const Collective& collective, int job_ranks) {
+    const CollectiveOp op = collective.op;
+    const bool has_two_levels = census_.nodes > 1 && census_.nodes < census_.ranks && !collective.measured_time &&
+                                (op != CollectiveOp::allgather || census_.is_even);
+    Choice choice{collective.algorithm, collective.segment};
+    if (choice.algorithm == Algorithm::library || (choice.algorithm == Algorithm::by_node && !has_two_levels)) {
+      choice = choose(op, census_.ranks, collective.bytes, has_two_levels);
+      const bool is_vast = census_.ranks >= large_xor_group && 1.0 * census_.ranks * job_ranks > most_xor_messages;
+      if (choice.algorithm == Algorithm::pairwise_xor && is_vast) choice.algorithm = Algorithm::pairwise;
+    }
+    const std::string name = choice.algorithm == Algorithm::by_node
+                                 ? "by-node " + add_by_node(collective, choice.segment)
+                                 : add(Level::group, op, choice, census_.ranks, collective.bytes);
+    return {name, std::move(stages_)};
+  }
+
+ private:
+  Choice choose(CollectiveOp op, int ranks, double bytes, bool has_two_levels = false) const {
+    const std::vector<AlgorithmRule>& rules = table_.at(op);
+    const auto rule = std::find_if(rules.begin(), rules.end(), [&](const AlgorithmRule& candidate) {
+      return (has_two_levels || candidate.algorithm != Algorithm::by_node) &&
+             candidate.fits(ranks, bytes, is_blocking_);
+    });
+    const bool is_vast_and_odd = ranks >= vast_odd_team && !std::has_single_bit(static_cast<unsigned>(ranks));
+    if (is_vast_and_odd && op != CollectiveOp::allgather && rule->algorithm == Algorithm::recursive_doubling)
+      return {Algorithm::dissemination};
+    return {rules.at(rule - rules.begin()).algorithm, rule->segment};
+  }
+
+  /// Returns the algorithm's name.
+  std::string add(Level level, CollectiveOp op, Choice choice, int size, double bytes) {
+    const Algorithm algorithm = usable_algorithm(op, choice.algorithm, size);
+    int slot = slots_a_phase * phases_++;
+    for (Stage& stage : stages_of(op, algorithm, {size, bytes, choice.segment, census_.box})) {
+      if (stage.level == Level::group) stage.level = level;
+      if (level == Level::leaders || level == Level::handover) stage.share_of_members = 1.0 * size / census_.ranks;
+      stage.slot = slot++;
+      stages_.push_back(std::move(stage));
+    }
+    return name_of(algorithm, algorithms_of(op));
+  }
+
+  std::string add(Level level, CollectiveOp op, double bytes) {
+    const int size = level == Level::node ? census_.ranks_here : census_.nodes;
+    return add(level, op, choose(op, size, bytes), size, bytes);
+  }
+
+  /// To each node's leader, among the leaders, and back. Returns the name of the leaders' algorithm.
+  std::string add_by_node(const Collective& collective, double segment) {
+    using enum CollectiveOp;
+    const double bytes = collective.bytes;
+    std::string name;
+    if (collective.op == bcast) {
+      if (collective.root > 0) add(Level::handover, bcast, {Algorithm::binomial}, 2, bytes);
+      const bool is_pipelined = segment > 0 && bytes > segment;
+      name = is_pipelined ? add(Level::leaders, bcast, {Algorithm::binary_tree, segment}, census_.nodes, bytes)
+                          : add(Level::leaders, bcast, bytes);
+    } else {
+      add(Level::node, collective.op == allgather ? gather : reduce, bytes);
+      name = add(Level::leaders, collective.op, collective.op == allgather ? bytes * census_.ranks_here : bytes);
+    }
+    add(Level::node, bcast, collective.op == allgather ? bytes * census_.ranks : bytes);
+    return name;
+  }
+
+  bool is_blocking_;
+  const Census& census_;
+  const AlgorithmTable& table_;
+  Stages stages_;
+  int phases_ = 0;
+};
+
+}  // namespace
+
+CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census,
+                               const AlgorithmTable& table, int job_ranks) {
+  return Planner(is_blocking, census, table).plan(collective, job_ranks);
+}
+
+}  // namespace overlapsim

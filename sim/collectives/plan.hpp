@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+
+#include "collectives/stage.hpp"
+#include "machine/algorithm_rules.hpp"
+
+namespace overlapsim {
+
+/// All that a member's plan depends on of its group.
+struct Census {
+  int ranks = 1;
+  int nodes = 1;
+  int ranks_here = 1;   ///< On the member's own node.
+  bool is_even = true;  ///< Whether all its nodes hold as many.
+  Shape box{};          ///< That the `torus` algorithm takes it for.
+
+  bool operator<(const Census& other) const {
+    return std::tie(ranks, nodes, ranks_here, is_even, box) <
+           std::tie(other.ranks, other.nodes, other.ranks_here, other.is_even, other.box);
+  }
+};
+
+/// What a member goes through in one call. It passes over the stages whose teams it is not in.
+struct CollectivePlan {
+  std::string name;  ///< Of what runs, the same for all members.
+  Stages stages;
+};
+
+/// `table` has a rule for every call.
+CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census,
+                               const AlgorithmTable& table, int job_ranks);
+
+}  // namespace overlapsim

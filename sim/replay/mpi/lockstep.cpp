@@ -1,0 +1,157 @@
+#include "replay/mpi/lockstep.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace overlapsim {
+namespace {
+
+constexpr double most_unsampled_messages = 1 << 23;
+
+/// A sample has so many rounds, or fewer where a round holds several messages of a member.
+constexpr double largest_sample = 32;
+constexpr double smallest_sample = 8;
+
+int sample_size(const Stage& stage) {
+  return static_cast<int>(std::max(smallest_sample, largest_sample * stage.rounds / stage.sends));
+}
+
+}  // namespace
+
+bool is_sampled(const Stage& stage, const Folding& folding) {
+  return stage.is_series && stage.rounds > 2 * sample_size(stage) &&
+         stage.sends * stage.share_of_members * folding.size() > most_unsampled_messages;
+}
+
+void Lockstep::begin(std::vector<int> members, TeamClasses& teams) {
+  const int id = marches_.take();
+  const Member& last = members_[members.back()];
+  March& march = marches_[id] = {std::move(members), &teams, last.call, last.stage};
+  if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::round_ends, id));
+  if (kind_of(march).collective.measured_time) {
+    // Its messages count as traffic, though they load no link.
+    for (; march.stage != last.end; ++march.stage) {
+      for (march.round = 0; march.round < march.stage->rounds; march.round += march.repeats) {
+        choose_round(march, true);
+        load_round(march);
+      }
+    }
+    march.stage = nullptr;
+    march.bytes = 0;
+  }
+  go_on(id);
+}
+
+void Lockstep::go_on(int id) {
+  const March& march = marches_[id];
+  const auto is_eager = [&] {
+    return march.stage != nullptr && march.stage->round(march.round).bytes <= context_.setup.platform.mpi.eager_limit;
+  };
+  int transfer = none;
+  for (const int member_id : march.members) {
+    if (!progress_.needs_calls()) break;
+    const Member& member = members_[member_id];
+    if (!progress_.needs_calls(member.call) || (march.round == 0 && !member.has_begun && is_eager())) continue;
+    if (transfer == none) transfer = progress_.hold(token(Signal::round_starts, id), march.last.cause);
+    progress_.await_call(transfer, member.call.who);
+  }
+  if (transfer == none) start_round(id, march.last.cause);
+}
+
+/// The first and the last round run as they are. Those between are cut into equal runs, and one round stands for each:
+/// 1,002 rounds with a sample of 32 make runs of 32. Its place in the run goes by the golden ratio, so that it keeps
+/// no rhythm with the nodes or the switches.
+void Lockstep::choose_round(March& march, bool may_sample) {
+  const Stage& stage = *march.stage;
+  march.shown = march.round;
+  march.repeats = 1;
+  if (!may_sample || march.round == 0 || march.round + 1 == stage.rounds || !context_.may_approximate ||
+      !is_sampled(stage, context_.folding))
+    return;
+  const int run = ceil_div(stage.rounds - 2, sample_size(stage));
+  march.repeats = std::min(run, stage.rounds - 1 - march.round);
+  march.shown += static_cast<int>(march.repeats * std::fmod(std::numbers::phi * (1 + (march.round - 1.0) / run), 1));
+  has_sampled_ = true;
+}
+
+void Lockstep::load_round(March& march) {
+  const Round round = march.stage->round(march.shown);
+  march.load = march.teams->load(march.teams->class_of(march.last.who), kind_of(march), *march.stage, round.pattern);
+  march.bytes = round.bytes;
+  march.local_seconds = round.local_seconds(march.load->most_received, context_.setup.platform.mpi);
+  network_.count(march.load->footprint, round.bytes, march.repeats);
+  context_.note_size(march.last, round.bytes * march.load->largest_share);
+}
+
+void Lockstep::start_round(int id, int cause) {
+  March& march = marches_[id];
+  march.last.cause = cause;
+  march.round_start = context_.now();
+  if (const auto& measured = kind_of(march).collective.measured_time)
+    return context_.kernel.start_timer(*measured, token(Signal::round_ends, id));
+  // A run of rounds would get by on one call, so members that may need more take the rounds singly.
+  choose_round(march,
+               march.stage->is_series && std::all_of(march.members.begin(), march.members.end(), [&](int member) {
+                 return !progress_.needs_calls(members_[member].call) || progress_.is_inside(members_[member].call.who);
+               }));
+  load_round(march);
+  const MpiSpec& mpi = context_.setup.platform.mpi;
+  const RoundLoad& load = *march.load;
+  const double largest = march.bytes * load.largest_share;
+  // In a ring that is eager, no one waits for a slow link but the block that crosses it, and each crosses all once.
+  const bool is_pipelined = march.stage->is_ring && largest <= mpi.eager_limit;
+  const double latency =
+      is_pipelined ? network_.mean_latency(load.footprint, largest) : network_.latency(load.footprint, largest);
+  const double delay = mpi.overhead * (largest > 0 ? 1 : load.most_sends) + latency;
+  context_.kernel.start_timer(delay * march.repeats,
+                              token(largest > 0 ? Signal::round_moves : Signal::round_has_moved, id));
+}
+
+void Lockstep::move(int id) {
+  const March& march = marches_[id];
+  const RoundLoad& load = *march.load;
+  const double largest = march.bytes * load.largest_share;
+  const double shortest = (load.most_sends - 1) * context_.setup.platform.mpi.overhead +
+                          largest / network_.top_rate(load.footprint, largest);
+  network_.crowd(load.streams, 1);
+  network_.start_flow(load.footprint, march.bytes * march.repeats, shortest > 0 ? march.bytes / shortest : unlimited,
+                      token(Signal::round_has_moved, id));
+}
+
+void Lockstep::on_moved(int id) {
+  const March& march = marches_[id];
+  if (march.bytes * march.load->largest_share > 0) network_.crowd(march.load->streams, -1);
+  trace(march);
+  if (march.local_seconds == 0) return end_round(id);
+  context_.kernel.start_timer(march.local_seconds * march.repeats, token(Signal::round_ends, id));
+}
+
+void Lockstep::trace(const March& march) {
+  if (!context_.recorder.traces_step(march.last.step)) return;
+  for (const int member : march.members) {
+    const Call& call = members_[member].call;
+    if (!context_.traces(call)) continue;
+    const Transfer transfer{&context_.task(call), march.bytes * march.repeats, march.round_start, context_.now()};
+    context_.recorder.add_round(call.who, transfer, kind_of(march), march.stage, march.shown, none);
+  }
+}
+
+void Lockstep::end_round(int id) {
+  March& march = marches_[id];
+  const bool is_free = context_.setup.has_free_network;
+  const bool is_measured = kind_of(march).collective.measured_time.has_value();
+  if (is_measured && !is_free) trace(march);
+  march.last.cause = context_.note_event(march.last);
+  march.round += march.repeats;
+  if (!is_free && !is_measured && march.round < march.stage->rounds) return go_on(id);
+  for (const int member : march.members) {
+    members_[member].call.cause = march.last.cause;
+    members_[member].has_begun = true;
+    members_.done_with_stage.push_back(member);
+  }
+  march = {};
+  marches_.give_back(id);
+}
+
+}  // namespace overlapsim

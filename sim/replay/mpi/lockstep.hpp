@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "replay/mpi/member.hpp"
+#include "replay/mpi/progress.hpp"
+#include "replay/mpi/team_classes.hpp"
+
+namespace overlapsim {
+
+/// Runs a stage in step: each round is one flow for the whole team, and ends for all members together.
+///
+/// A member that sends k messages posts them one overhead o apart, so a round takes
+///   o + the longest latency + max(its flow, (k - 1) o + one message alone) + the longest local work.
+/// With o = 3 us, 15 messages of 8 B, a latency of 2 us and 1 GB/s, that is 3 + 2 + max(0.12, 42 + 0.008) = 47.008 us.
+class Lockstep {
+ public:
+  Lockstep(Context& context, Members& members, Network& network, Progress& progress)
+      : context_(context), members_(members), network_(network), progress_(progress) {}
+
+  /// `members` are all the representatives of one class of `teams`, in the order of their arrival.
+  void begin(std::vector<int> members, TeamClasses& teams);
+
+  void start_round(int id, int cause);
+  void move(int id);
+  void on_moved(int id);
+  void end_round(int id);
+
+  /// Whether a sample of rounds has stood for a long series.
+  bool has_sampled() const { return has_sampled_; }
+
+ private:
+  struct March {
+    std::vector<int> members;
+    TeamClasses* teams = nullptr;
+    Call last;  ///< Its cause follows the rounds.
+    const Stage* stage = nullptr;
+    int round = 0;  ///< The first that is not done.
+    int shown = 0;  ///< The round that is under way. It stands for `repeats` from `round` on.
+    int repeats = 1;
+    double bytes = 0;
+    double local_seconds = 0;
+    double round_start = 0;
+    std::shared_ptr<const RoundLoad> load;
+  };
+
+  void go_on(int id);
+  void choose_round(March& march, bool may_sample);
+  void load_round(March& march);
+  void trace(const March& march);
+  const Lowering::Kind& kind_of(const March& march) const { return *context_.plan.entries[march.last.task].collective; }
+
+  Context& context_;
+  Members& members_;
+  Network& network_;
+  Progress& progress_;
+  Pool<March> marches_;
+  bool has_sampled_ = false;
+};
+
+/// Whether a stage has so many messages, after folding, that a sample of its rounds is to stand for them.
+bool is_sampled(const Stage& stage, const Folding& folding);
+
+}  // namespace overlapsim

@@ -1,0 +1,59 @@
+#include "replay/mpi/pacing.hpp"
+
+#include <algorithm>
+
+namespace overlapsim {
+namespace {
+
+// The most messages of a run that go one by one. Where a member has one for every other, they share many links, and
+// each takes about ten times as long to simulate. All steps count, as such a run need never repeat itself.
+constexpr double most_dense_messages = 1 << 16;
+constexpr double most_sparse_messages = 1 << 19;
+
+/// Nor do more than these in one round, over all ranks.
+constexpr double most_round_messages = 1 << 14;
+
+/// A broadcast in pieces goes in step where one call has more messages than these.
+constexpr double most_piece_messages = 1 << 18;
+
+bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
+
+}  // namespace
+
+Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
+  const Graph& graph = setup.graph;
+  const std::vector<int> ranks = ranks_by_program(graph);
+  auto entry = plan.entries.begin();
+  for (std::size_t program = 0; program < ranks.size(); ++program) {
+    for (const Task& task : graph.programs[program]) {
+      const Lowering::Kind* kind = (entry++)->collective;
+      if (kind == nullptr || kind->collective.measured_time) continue;
+      const double calls = 1.0 * ranks[program] * task.rhythm.runs_within(graph.steps) / std::ssize(kind->plans);
+      for (const CollectivePlan& each : kind->plans) {
+        for (const Stage& stage : each.stages)
+          (is_dense(stage) ? dense_messages_ : sparse_messages_) += calls * stage.sends * stage.share_of_members;
+      }
+    }
+  }
+}
+
+Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
+  const CollectiveModel model = setup_.job.collectives;
+  const double sends = stage.sends * stage.share_of_members * setup_.graph.ranks.size();
+  if (kind.collective.measured_time) return Pace::in_step;
+  if (stage.is_tree && has_root(kind.collective.op)) {
+    const bool is_long = stage.sends > 1 && stage.active_rounds && sends > most_piece_messages;
+    return is_long && model != CollectiveModel::messages ? Pace::in_step : Pace::by_messages;
+  }
+  // Where all need all and messages cost nothing, both ways end at the last arrival.
+  if (setup_.has_free_network || model == CollectiveModel::in_step) return Pace::in_step;
+  if (model == CollectiveModel::messages) return Pace::by_messages;
+  // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
+  if (stage.symmetry == Symmetry::any && setup_.graph.programs.size() == 1 && !setup_.job.noise.varies_by_rank())
+    return Pace::in_step;
+  const bool is_affordable =
+      is_dense(stage) ? dense_messages_ <= most_dense_messages : sparse_messages_ <= most_sparse_messages;
+  return is_affordable && sends / stage.rounds <= most_round_messages ? Pace::by_messages : Pace::in_step;
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "replay/hardware/network.hpp"
+
+namespace overlapsim {
+
+/// What one round of one team takes of the machine.
+struct RoundLoad {
+  Footprint footprint;
+  std::vector<Use> streams;
+  int most_sends = 0;        ///< Of one member.
+  double most_received = 0;  ///< The shares of one member's incoming messages, summed.
+  double largest_share = 0;
+};
+
+/// The teams of one level. Teams that folding makes alike form a class, which is simulated once.
+class TeamClasses {
+ public:
+  /// `kept_uses` is shared by all levels: it counts what they hold on to.
+  TeamClasses(Context& context, Network& network, const Groups& teams, std::size_t& kept_uses);
+
+  int class_of(Representative who) const { return class_of_[who]; }
+  int representatives(int id) const { return static_cast<int>(senders_.of(id).size()); }
+
+  /// `kind` and `stage` are those of a member of the class.
+  std::shared_ptr<const RoundLoad> load(int id, const Lowering::Kind& kind, const Stage& stage, const Pattern& pattern);
+
+ private:
+  void add_all_pairs(RoundLoad& load, int id, const Team& team);
+  void add_pairs(RoundLoad& load, int id, const Team& team, const Pattern& pattern);
+
+  Context& context_;
+  Network& network_;
+  const Groups& teams_;
+  std::size_t& kept_uses_;
+  ByRepresentative<int> class_of_;
+  Lists<int> senders_;  ///< Ranks of one team of each class: one for each of its representatives.
+  std::map<std::tuple<int, int, std::pair<std::size_t, PatternKey>>, std::shared_ptr<const RoundLoad>>
+      loads_;  ///< By class, root and pattern.
+};
+
+}  // namespace overlapsim
