@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 
+#include "replay/mpi/pacing.hpp"
 #include "scenario/emit.hpp"
 #include "support.hpp"
 
@@ -178,7 +179,10 @@ TEST(Collectives, PayTheirLatencyOnceAndPostWhileEarlierMessagesMove) {
   for (const char* model : {"job.collectives=in-step", "job.collectives=messages"}) {
     const Settings costs{"platform.mpi.overhead=3 us", R"(platform.mpi.collective_latency={"alltoall": "40 us"})",
                          model};
-    EXPECT_THAT(time_of(collective("alltoall", "direct", 6, costs)), close_to(40e-6 + 3e-6 + latency + 5 * megabyte));
+    // Singly, the last three messages arrive 2.75, 0.75 and 0 us before the link is free, and are received 3 us apart.
+    const double last_receives = std::string(model).ends_with("messages") ? 2 * 3e-6 - 2.75e-6 : 0;
+    EXPECT_THAT(time_of(collective("alltoall", "direct", 6, costs)),
+                close_to(40e-6 + 3e-6 + latency + 5 * megabyte + last_receives));
     EXPECT_THAT(time_of(collective("alltoall", "direct", 6, overlaid(costs, {"schedule.tasks.c.bytes=8 B"}))),
                 close_to(40e-6 + 5 * 3e-6 + latency + 8e-9));
     EXPECT_THAT(time_of(collective("allreduce", "recursive-doubling", 4, costs)),
@@ -280,11 +284,11 @@ TEST(Libraries, GiveWayToThePlatformsRules) {
 }
 
 /// Full nodes on a tapered tree or a torus, with even arrivals, noise or a late rank.
-Scenario realistic_job(unsigned seed) {
+Scenario realistic_job(unsigned seed, std::initializer_list<int> nodes) {
   Dice dice(seed);
   const std::string op = dice.pick({"alltoall", "allreduce", "allgather", "bcast", "reduce", "reduce_scatter"});
   const int bytes = dice.pick({8, 1000, 16'000, 200'000}) * (op == "alltoall" || op == "allgather" ? 1 : 8);
-  Settings settings{fmt::format("job.nodes={}", dice.pick({4, 8, 12})),
+  Settings settings{fmt::format("job.nodes={}", dice.pick(nodes)),
                     "job.ranks_per_node=8",
                     "platform.network.hop_latency=0.1 us",
                     "platform.mpi.overhead=0.2 us",
@@ -294,9 +298,9 @@ Scenario realistic_job(unsigned seed) {
                     "platform.mpi.copy_bandwidth=4 GB/s",
                     "platform.mpi.reduce_bandwidth=2 GB/s",
                     fmt::format("platform.mpi.library={}", dice.pick({"mpich", "open-mpi"}))};
-  settings = overlaid(settings, dice.one_in(2) ? torus("[4,3,2]")
+  settings = overlaid(settings, dice.one_in(2) ? torus("[4,3,3]")
                                                : Settings{"platform.network.topology=fat-tree",
-                                                          "platform.network.down=[4,3]", "platform.network.up=[2]"});
+                                                          "platform.network.down=[4,9]", "platform.network.up=[2]"});
   const int disturbance = dice.between(0, 2);
   if (disturbance == 1) settings.emplace_back("job.noise.jitter=0.1");
   return graph(
@@ -309,9 +313,49 @@ Scenario realistic_job(unsigned seed) {
 
 TEST(Collectives, TheDefaultIsWithinTenPercentOfMessages) {
   for (unsigned seed = 0; seed < 40; ++seed) {
-    const Scenario job = realistic_job(seed);
+    const Scenario job = realistic_job(seed, {4, 8, 12});
     EXPECT_THAT(time_of(job), close_to(time_of(with_settings(job, {"job.collectives=messages"})), 0.1)) << seed;
   }
+}
+
+bool has_rounds_in_step(const Scenario& job) {
+  const Simulation simulation = prepare(job);
+  const Setup setup = simulation.setup();
+  const Plan plan(setup);
+  const Lowering::Kind& kind = plan.lowering.kinds().front();
+  const Stages& stages = kind.plans.front().stages;
+  return std::any_of(stages.begin(), stages.end(),
+                     [&](const Stage& stage) { return Pacing(setup, plan).of(kind, stage) == Pace::in_step; });
+}
+
+TEST(Collectives, TheDefaultIsWithinTenPercentOfMessagesInJobsThatGoInStep) {
+  // Their messages take seconds each, so the first few such jobs must do.
+  constexpr int wanted = 4;
+  int in_step = 0;
+  for (unsigned seed = 100; seed < 220 && in_step < wanted; ++seed) {
+    const Scenario job = realistic_job(seed, {33, 36});
+    if (!has_rounds_in_step(job)) continue;
+    ++in_step;
+    EXPECT_THAT(time_of(job), close_to(time_of(with_settings(job, {"job.collectives=messages"})), 0.1))
+        << json_text(job.document);
+  }
+  EXPECT_EQ(in_step, wanted);
+}
+
+TEST(Collectives, EarlyMembersExchangeWhileTheyWaitForALateOne) {
+  // On a ring of 8, all pairs put 8 messages on a link. The late rank alone puts 3.5 on each of its own.
+  for (const char* model : {"job.collectives=in-step", "job.collectives=messages"}) {
+    const Scenario late = graph("8", R"({"op": "compute", "work": "800 ms", "only": [3]},
+        {"op": "alltoall", "algorithm": "direct", "bytes": "1 MB"})",
+                                torus("[8]", {model}));
+    EXPECT_THAT(time_of(late), close_to(0.1 + latency + 3.5 * megabyte, 1e-3)) << model;
+    EXPECT_EQ(run(late)["traffic"]["messages"], 56);
+  }
+}
+
+TEST(Collectives, BruckPaysForPackingAndForEachBlock) {
+  const Settings costs{"platform.mpi.pack_latency=7 us", "platform.mpi.copy_overhead=1 us"};
+  EXPECT_THAT(time_of(collective("alltoall", "bruck", 8, costs)), close_to(3 * (latency + 4 * megabyte + 7e-6) + 8e-6));
 }
 
 TEST(Collectives, ADirectAllToAllMatchesItsMessagesSentSingly) {

@@ -59,7 +59,7 @@ class ScenarioMaker {
     Json machine{
         {"node", {{"cores", 8}, {"core_speed", rate(1e9, 1e10, "flop/s")}}},
         {"network", network()},
-        {"mpi", {{"latency", time(1e-6, 3e-6)}, {"progress", dice_.pick({"on-call", "on-call", "async", "thread"})}}}};
+        {"mpi", {{"latency", time(1e-6, 3e-6)}, {"progress", dice_.pick({"on-call", "receiver", "async", "thread"})}}}};
     machine["network"]["link_bandwidth"] = rate(1e9, 2e9);
     const auto perhaps = [&](const char* section, const char* key, const Json& value) {
       if (dice_.one_in(2)) machine[section][key] = value;
@@ -79,6 +79,13 @@ class ScenarioMaker {
     perhaps("mpi", "copy_bandwidth", rate(2e9, 8e9));
     perhaps("mpi", "reduce_bandwidth", rate(2e9, 8e9));
     perhaps("storage", "bandwidth", rate(1e9, 8e9));
+    perhaps("network", "nics", 2);
+    perhaps("network", "message_gap", time(1e-7, 5e-6));
+    perhaps("mpi", "rank_bandwidth", rate(5e8, 3e9));
+    perhaps("mpi", "alltoall_bandwidth", rate(5e8, 3e9));
+    perhaps("mpi", "node_eager_limit", "1 kB");
+    perhaps("mpi", "node_progress", dice_.pick({"on-call", "receiver", "async"}));
+    perhaps("mpi", "pack_latency", time(1e-6, 1e-5));
     return machine;
   }
 

@@ -54,8 +54,9 @@ Json worst_differences(unsigned seed) {
         }
         flow = flows.emplace(sharing.add_flow(fresh.uses, fresh.bound), fresh).first;
       }
-      const int resource = flow->second.uses.front().resource;
-      const double share = adds ? capacities[resource] / peaks[resource] * 0.9 : 1;
+      const int resource =
+          dice.one_in(2) ? flow->second.uses.front().resource : dice.between(0, static_cast<int>(peaks.size()) - 1);
+      const double share = dice.pick({0.3, 0.81, 0.9, 1.0});
       if (seed % 2 == 0) {
         sharing.derate(resource, share);
         capacities[resource] = share * peaks[resource];

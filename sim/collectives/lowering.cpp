@@ -51,6 +51,13 @@ const Lowering::Kind& Lowering::lower(const Task& task) {
     }
     kind.plans.push_back(plan_collective(call, is_blocking, census, platform_.mpi.algorithms, graph_.ranks.size()));
   }
+  if (placement_.allocation.ranks_per_node > 1 && (platform_.mpi.node_progress || platform_.mpi.node_eager_limit)) {
+    const std::vector<Census>& groups = kind.communicators->censuses(Communicators::Detail::nodes);
+    kind.is_ever_within_node =
+        std::any_of(groups.begin(), groups.end(), [](const Census& group) { return group.nodes < group.ranks; });
+    kind.is_ever_between_nodes =
+        std::any_of(groups.begin(), groups.end(), [](const Census& group) { return group.nodes > 1; });
+  }
   return *(known = &kind);
 }
 

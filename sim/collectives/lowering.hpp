@@ -20,6 +20,15 @@ class Lowering {
     Communicators* communicators = nullptr;
     Communicators::Detail detail = Communicators::Detail::size;
     std::vector<CollectivePlan> plans{};
+    // Where its groups' messages go. That is only worked out where the platform has other rules within a node.
+    bool is_ever_within_node = false;
+    bool is_ever_between_nodes = true;
+
+    /// Whether `holds(is_within_node)` for all the ways that its messages take.
+    template <class Test>
+    bool on_all_ways(Test holds) const {
+      return (!is_ever_within_node || holds(true)) && (!is_ever_between_nodes || holds(false));
+    }
 
     /// Of the mean member in one call, at most.
     double sends() const;

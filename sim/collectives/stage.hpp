@@ -15,10 +15,13 @@ struct Round {
   double bytes = 0;
   bool reduces = false;     ///< Each member combines what it receives with its own.
   double copied_bytes = 0;  ///< That each member shuffles in its memory.
+  int copied_blocks = 0;    ///< That it puts into their places one by one.
+  bool packs = false;       ///< Its message is gathered from blocks that lie apart.
 
   /// Of a member whose incoming messages have shares that add up to `received`.
   double local_seconds(double received, const MpiSpec& mpi) const {
-    return (reduces ? received * bytes / mpi.reduce_bandwidth : 0) + copied_bytes / mpi.copy_bandwidth;
+    return (reduces ? received * bytes / mpi.reduce_bandwidth : 0) + copied_bytes / mpi.copy_bandwidth +
+           copied_blocks * mpi.copy_overhead + (packs ? mpi.pack_latency : 0);
   }
 };
 

@@ -36,7 +36,24 @@ void Sharing::derate(int id, double share) {
   Resource& resource = resources_[id];
   const double capacity = resource.peak * share;
   if (capacity > resource.capacity && resource.is_full()) relieved_.push_back(id);
-  resource.capacity = capacity;
+  const bool falls = capacity < std::exchange(resource.capacity, capacity);
+  if (falls && resource.is_full() && !std::exchange(resource.is_squeezed, true)) squeezed_.push_back(id);
+}
+
+/// A resource may now carry more than it can. Those above an even share must then make room, as for a newcomer.
+void Sharing::unsettle_squeezed() {
+  for (const int id : squeezed_) {
+    Resource& resource = resources_[id];
+    resource.is_squeezed = false;
+    recount(resource);
+    if (!exceeds(resource.load, resource.capacity)) continue;
+    for (const User& user : resource.users) {
+      Flow& flow = flows_[user.flow];
+      if (flow.rate > resource.capacity / resource.weight && !std::exchange(flow.is_unsettled, true))
+        unsettled_.push_back(user.flow);
+    }
+  }
+  squeezed_.clear();
 }
 
 int Sharing::add_flow(std::span<const Use> uses, double bound) {
@@ -103,6 +120,7 @@ std::span<const int> Sharing::start_uncontended() {
 
 std::span<const int> Sharing::rebalance(bool as_batch) {
   start_uncontended();
+  unsettle_squeezed();
   for (const int id : relieved_) recount(resources_[id]);
   for (const int id : relieved_) {
     for (const User& user : resources_[id].users) {

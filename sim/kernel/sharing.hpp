@@ -29,7 +29,7 @@ class Sharing {
  public:
   int add_resource(double capacity);
 
-  /// Leaves a resource `share` of its capacity. The share may fall only as a flow is added to that resource.
+  /// Leaves a resource `share` of its capacity.
   void derate(int resource, double share);
 
   /// Each resource appears once in `uses`. The flow has no rate until `rebalance`.
@@ -43,7 +43,7 @@ class Sharing {
   std::span<const int> rebalance(bool as_batch);
 
   int flow_count() const { return flows_.in_use(); }
-  bool is_balanced() const { return added_.empty() && unsettled_.empty() && relieved_.empty(); }
+  bool is_balanced() const { return added_.empty() && unsettled_.empty() && relieved_.empty() && squeezed_.empty(); }
 
   /// What the flow would get if each of its resources were shared evenly. Its fair rate is no lower.
   double even_share(int flow) const;
@@ -71,6 +71,7 @@ class Sharing {
   struct Resource {
     double peak = 0;
     double capacity = 0;
+    bool is_squeezed = false;
     double weight = 0;  ///< Of all its users.
     double load = 0;
     double top_rate = 0;  ///< Of its users. Kept true only while the resource is full.
@@ -91,6 +92,7 @@ class Sharing {
 
   bool start_at_bound(Flow& flow);
   bool is_settled(const Flow& flow) const;
+  void unsettle_squeezed();
   void recount(Resource& resource) const;
   void settle_around(std::span<const int> flows);
   void enlist(int flow);
@@ -110,6 +112,7 @@ class Sharing {
   double effort_ = 0;
   std::vector<int> added_;
   std::vector<int> relieved_;
+  std::vector<int> squeezed_;  ///< Resources that have lost capacity.
   std::vector<int> unsettled_;
   std::vector<int> changed_;
 

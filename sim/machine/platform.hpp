@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,9 @@ namespace overlapsim {
 
 enum class TopologyKind { crossbar, torus, fat_tree, dragonfly };
 enum class Routing { fixed, adaptive };
-enum class ProgressMode { on_call, async, thread };
+enum class ProgressMode { on_call, receiver, async, thread };
+
+inline bool needs_calls(ProgressMode mode) { return mode == ProgressMode::on_call || mode == ProgressMode::receiver; }
 
 extern const Names<TopologyKind> topology_names;
 
@@ -29,6 +32,7 @@ struct NetworkSpec {
   double link_bandwidth = 0;
   double hop_latency = 0;
   double injection_bandwidth = unlimited;
+  double message_gap = 0;
   double crowding_loss = 0;
   int nics = 1;
 
@@ -71,15 +75,30 @@ struct MpiSpec {
   std::map<CollectiveOp, double> collective_latency;
   double eager_limit = -1;
   ProgressMode progress = ProgressMode::on_call;
+  double rank_bandwidth = unlimited;
+  double alltoall_bandwidth = unlimited;
+  std::optional<double> node_eager_limit;
+  std::optional<ProgressMode> node_progress;
   double node_latency = 0;
   double node_bandwidth = unlimited;
   double memory_traffic = 0;
   double copy_bandwidth = unlimited;
+  double copy_overhead = 0;
+  double pack_latency = 0;
   double reduce_bandwidth = unlimited;
 
   std::string library = "mpich";
   AlgorithmTable algorithms;  ///< The platform's own rules, and once a scenario is prepared, its library's after them.
   SwitchPoints switch_points;
+
+  bool is_eager(double bytes, bool is_within_node) const {
+    return bytes <= (is_within_node ? node_eager_limit.value_or(eager_limit) : eager_limit);
+  }
+
+  /// A progress thread serves the messages within a node as well.
+  ProgressMode progress_of(bool is_within_node) const {
+    return is_within_node && progress != ProgressMode::thread ? node_progress.value_or(progress) : progress;
+  }
 
   double latency_of(CollectiveOp op) const {
     const auto found = collective_latency.find(op);

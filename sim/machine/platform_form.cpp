@@ -61,6 +61,8 @@ void declare_network(Form& form, NetworkSpec& network) {
       .otherwise("1; on a torus, no limit");
   form.quantity("hop_latency", network.hop_latency, time, "Per link crossed");
   form.rate("injection_bandwidth", network.injection_bandwidth, bandwidth, "Per node, sending and receiving each");
+  form.quantity("message_gap", network.message_gap, time,
+                "One over a node's message rate: the least time between two that it sends, or two that it receives");
   form.number("crowding_loss", network.crowding_loss, 0, 0.95,
               "A link that n pairs of nodes use at once loses this share, times 1 - 1/n, of its bandwidth");
   form.choice("routing", network.routing,
@@ -100,13 +102,29 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
   form.custom("by_size", {"list of {from, extra_latency, link_share}"},
               "From each size up: what a message adds to the latency, and the share of a link that it reaches",
               [&mpi](const Value& list) { read_size_ranges(list, mpi); });
-  form.quantity("overhead", mpi.overhead, time, "The master's time to send one message, before it can leave");
+  form.quantity(
+      "overhead", mpi.overhead, time,
+      "The master's time to send one message, before it can leave, and the least between two of its receives");
   form.custom("collective_latency", FieldType::quantity(time).several("or one by collective"), "Once per collective",
               [&mpi](const Value& value) { read_collective_latency(value, mpi); });
   form.quantity("eager_limit", mpi.eager_limit, size, "The largest eager message").otherwise("none is eager");
-  form.choice("progress", mpi.progress,
-              {{"on-call", ProgressMode::on_call}, {"async", ProgressMode::async}, {"thread", ProgressMode::thread}},
-              "What moves a non-eager message: MPI calls, the hardware, or a thread given up for it");
+  const Names<ProgressMode> modes{
+      {"on-call", ProgressMode::on_call}, {"receiver", ProgressMode::receiver}, {"async", ProgressMode::async}};
+  Names<ProgressMode> with_thread = modes;
+  with_thread.emplace_back("thread", ProgressMode::thread);
+  form.choice("progress", mpi.progress, with_thread,
+              "What moves a non-eager message: MPI calls from both sides or from the receiver, the hardware, or a "
+              "thread given up for it");
+  form.rate("rank_bandwidth", mpi.rank_bandwidth, bandwidth,
+            "Shared by one rank's messages to other nodes, sending and receiving each");
+  form.rate("alltoall_bandwidth", mpi.alltoall_bandwidth, bandwidth,
+            "The most that one rank sends to other nodes in all-to-alls");
+  form.quantity("node_eager_limit", mpi.node_eager_limit, size, "The largest eager message within a node")
+      .otherwise("eager_limit");
+  form.custom("node_progress", FieldType::choice({"on-call", "receiver", "async"}),
+              "What moves a non-eager message within a node, unless there is a progress thread",
+              [&mpi, modes](const Value& value) { mpi.node_progress = value.choice(modes); })
+      .otherwise("progress");
   form.quantity("node_latency", mpi.node_latency, time, "Of a message between ranks of one node");
   form.rate("node_bandwidth", mpi.node_bandwidth, bandwidth, "Shared by the messages within one node");
   form.number("memory_traffic", mpi.memory_traffic, 0, 100,
@@ -114,6 +132,8 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
   form.rate(
       "copy_bandwidth", mpi.copy_bandwidth, bandwidth,
       "What one core copies: the most for one message within a node, and the pace of an algorithm's own shuffling");
+  form.quantity("copy_overhead", mpi.copy_overhead, time, "Per block that an algorithm copies into its place");
+  form.quantity("pack_latency", mpi.pack_latency, time, "Per round in which an algorithm packs scattered blocks");
   form.rate("reduce_bandwidth", mpi.reduce_bandwidth, bandwidth, "What one core combines in a reduction");
   form.choice("library", mpi.library,
               Names<std::string>{{"mpich", "mpich"}, {"open-mpi", "open-mpi"}, {"openmpi", "open-mpi"}},

@@ -17,6 +17,9 @@ struct LinkKind {
   int span = 1;
   int count = 1;
   int parallel = 1;  ///< One link stands for so many that always carry the same load.
+  // Of a pool: all the links of a router or a group, which adaptive routes use as one.
+  int neighbours = 0;       ///< That they lead to.
+  int busy_neighbours = 0;  ///< On which the job has nodes.
 };
 
 /// A link in one direction. `node` is any node of the run that owns it.
@@ -31,6 +34,9 @@ class LinkSink {
   virtual ~LinkSink() = default;
   /// `messages` cross the link, or all the parallel links that it stands for together.
   virtual void add(Link link, double messages) = 0;
+  /// Of those that leave by a pool, so many are bound for the neighbour that holds `node`, or with `none`, for all
+  /// alike.
+  virtual void aim(Link /*pool*/, int /*node*/, double /*messages*/) {}
 };
 
 /// A node, and how many of a group's ranks it holds.

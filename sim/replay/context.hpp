@@ -21,10 +21,13 @@ enum class Signal : std::uint8_t {
   message_leaves,
   message_moves,
   message_arrives,
+  receive_completes,
   member_enters,
   member_posts,
   member_sends,
   member_has_worked,
+  wave_is_due,
+  wave_has_moved,
   round_starts,
   round_moves,
   round_has_moved,
@@ -36,6 +39,9 @@ enum class Signal : std::uint8_t {
 inline Token token(Signal signal, int subject, std::uint32_t version = 0) {
   return {subject, static_cast<std::uint32_t>(signal), version};
 }
+
+/// Versions go round, as a token has 24 bits for them.
+inline std::uint32_t next_version(std::uint32_t version) { return (version + 1) & ((1U << 24U) - 1); }
 
 /// A task as one representative runs it in one step.
 struct Call {

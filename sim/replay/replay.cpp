@@ -73,6 +73,8 @@ class Replay final : public Kernel::Listener {
         const Call send = services_.messages.arrive(id);
         return repeats_.note(send.who, send.task);
       }
+      case Signal::receive_completes:
+        return services_.messages.receipts().on_end(id);
       case Signal::write_moves:
         return services_.writes.move(id);
       case Signal::write_ends:

@@ -20,6 +20,12 @@ struct Setup {
   /// At which one thread runs the schedule's flops.
   double flop_rate() const { return platform.node.core_speed * graph.efficiency; }
 
+  /// Whether some of the job's large messages may have to wait for MPI calls.
+  bool has_progress_by_calls() const {
+    return needs_calls(platform.mpi.progress) ||
+           (job.ranks_per_node > 1 && needs_calls(platform.mpi.progress_of(true)));
+  }
+
   /// A rank's threads, less one that is given to MPI's progress.
   int working_threads() const { return job.threads - (platform.mpi.progress == ProgressMode::thread ? 1 : 0); }
 };

@@ -44,6 +44,16 @@ void spell_out_collective_latency(Json& base, const Json& layer) {
   for (const auto& named : collective_op_names) base[place][named.first] = time;
 }
 
+/// A layer that says how messages move, and makes no exception for those within a node, speaks for them too.
+void drop_old_exceptions(Json& base, const Json& layer) {
+  if (!base.contains("mpi") || !layer.contains("mpi")) return;
+  for (const std::string key : {"progress", "eager_limit"}) {
+    if (!layer["mpi"].contains(key)) continue;
+    base["mpi"].erase("node_" + key);
+    if (base.contains("sources")) base["sources"].erase("mpi.node_" + key);
+  }
+}
+
 /// Setting the one while the other holds would change nothing.
 void check_link_bandwidth(const Json& base, const Value& layer) {
   const auto network = layer.find("network");
@@ -95,6 +105,7 @@ class Resolver {
     drop_old_topology(merged, layer);
     check_link_bandwidth(merged, object);
     drop_old_sources(merged, layer);
+    drop_old_exceptions(merged, layer);
     spell_out_collective_latency(merged, layer);
     merged.merge_patch(layer);
     merged.erase("extends");

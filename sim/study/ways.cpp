@@ -22,7 +22,7 @@ Ways as_ways(const Alternatives& alternatives, const Simulation& simulation) {
 Ways kinds_of_progress(const Simulation& simulation) {
   const ProgressMode mode = simulation.platform.mpi.progress;
   const Graph& graph = simulation.schedule.graph;
-  if (mode == ProgressMode::async) return {};
+  if (mode == ProgressMode::async && !simulation.setup().has_progress_by_calls()) return {};
   Ways ways = as_ways(simulation.schedule.leeway.polling, simulation);
   if (mode == ProgressMode::thread) {
     ways.insert(ways.begin(), Way());

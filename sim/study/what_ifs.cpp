@@ -15,7 +15,8 @@ void scale_bandwidth(Simulation& simulation, double factor) {
 
 void scale_latency(Simulation& simulation, double factor) {
   MpiSpec& mpi = simulation.platform.mpi;
-  for (double* time : {&mpi.latency, &mpi.overhead, &mpi.node_latency, &simulation.platform.network.hop_latency})
+  for (double* time : {&mpi.latency, &mpi.overhead, &mpi.node_latency, &mpi.pack_latency, &mpi.copy_overhead,
+                       &simulation.platform.network.message_gap, &simulation.platform.network.hop_latency})
     *time *= factor;
   for (auto& entry : mpi.collective_latency) entry.second *= factor;
   for (SizeRange& range : mpi.by_size) range.extra_latency *= factor;
@@ -57,10 +58,17 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
                      changed.platform.mpi.copy_bandwidth *= 2;
                    }});
   }
+  if (std::min(platform.mpi.rank_bandwidth, platform.mpi.alltoall_bandwidth) != unlimited) {
+    all.push_back({"a rank drives the network twice as fast", [](Simulation& changed) {
+                     changed.platform.mpi.rank_bandwidth *= 2;
+                     changed.platform.mpi.alltoall_bandwidth *= 2;
+                   }});
+  }
   const ProgressMode progress = platform.mpi.progress;
-  if (progress == ProgressMode::thread || (progress == ProgressMode::on_call && has_requests(graph))) {
-    all.push_back({"messages progress by themselves",
-                   [](Simulation& changed) { changed.platform.mpi.progress = ProgressMode::async; }});
+  if (progress == ProgressMode::thread || (simulation.setup().has_progress_by_calls() && has_requests(graph))) {
+    all.push_back({"messages progress by themselves", [](Simulation& changed) {
+                     changed.platform.mpi.node_progress = changed.platform.mpi.progress = ProgressMode::async;
+                   }});
   }
   if (platform.network.crowding_loss > 0) {
     all.push_back(

@@ -84,15 +84,17 @@ Stages ring_alltoall(const Order& order) {
 }
 
 /// ceil(log2 p) (L + p m b / 2), or so. Round k passes on the blocks whose distance has bit k set. It packs and unpacks
-/// them, and the whole buffer is rotated at the start and at the end.
+/// them, and the whole buffer is rotated at the start, and put back block by block at the end.
 Stages bruck_alltoall(const Order& order) {
   std::vector<Round> rounds;
   for (int distance = 1; distance < order.size; distance *= 2) {
     const double bytes = order.bytes * count_with_bit(order.size, distance);
-    rounds.push_back({.pattern = Offsets{order.size, distance}, .bytes = bytes, .copied_bytes = 2 * bytes});
+    rounds.push_back(
+        {.pattern = Offsets{order.size, distance}, .bytes = bytes, .copied_bytes = 2 * bytes, .packs = true});
   }
   rounds.front().copied_bytes += order.bytes * order.size;
   rounds.back().copied_bytes += order.bytes * order.size;
+  rounds.back().copied_blocks = order.size;
   return {listed(rounds, Symmetry::rotation)};
 }
 

@@ -8,10 +8,18 @@ namespace {
 
 constexpr std::ptrdiff_t few_uses = 8;
 
+/// Among more nodes than these, a round of all pairs crowds its links so much that other traffic between the same nodes
+/// may count again. That changes a link's loss by less than a fifteenth.
+constexpr std::size_t most_listed_nodes = 16;
+
 }  // namespace
 
 Network::Network(Context& context, Resources& resources)
-    : context_(context), resources_(resources), platform_(context.setup.platform) {}
+    : context_(context),
+      resources_(resources),
+      platform_(context.setup.platform),
+      yields_(context, resources),
+      may_share_pairs_(context.setup.job.ranks_per_node > 1 || has_requests(context.setup.graph)) {}
 
 void Network::add_use(int resource, double weight) {
   if (resource == none || weight == 0) return;
@@ -35,8 +43,22 @@ void Network::add_use(int resource, double weight) {
 void Network::add(Link link, double messages) {
   const Use use = resources_.of_link(link);
   add_use(use.resource, use.weight * messages);
-  footprint_->crossings += messages;
-  footprint_->slowest_link = std::min(footprint_->slowest_link, context_.setup.topology().kinds()[link.kind].bandwidth);
+  const LinkKind& kind = context_.setup.topology().kinds()[link.kind];
+  // A hop between pools is one out and one in, and a single message can take many of their links.
+  footprint_->crossings += kind.neighbours > 0 ? messages / 2 : messages;
+  if (kind.neighbours == 0) footprint_->slowest_link = std::min(footprint_->slowest_link, kind.bandwidth);
+}
+
+void Network::aim(Link pool, int node, double messages) {
+  const int span = context_.setup.topology().kinds()[pool.kind].span;
+  footprint_->headings.push_back({resources_.of_link(pool).resource, pool.kind,
+                                  node == none ? none : context_.folding.seen_from(pool.node, node) / span, messages});
+}
+
+void Network::add_turns(int node, double sent, double received) {
+  if (platform_.network.message_gap == 0) return;
+  if (sent > 0) footprint_->turns.push_back({resources_.of_node(NodePart::send_turns, node), sent});
+  if (received > 0) footprint_->turns.push_back({resources_.of_node(NodePart::receive_turns, node), received});
 }
 
 void Network::add_ends(int node, double sent, double received, double within) {
@@ -52,19 +74,22 @@ void Network::add_ends(int node, double sent, double received, double within) {
 void Network::add_bundle(Footprint& footprint, const Bundle& bundle) {
   footprint_ = &footprint;
   footprint.messages += bundle.messages;
-  if (bundle.from_node == bundle.to_node) {
+  const auto [from, to] = bundle.nodes;
+  if (from == to) {
     footprint.in_node += bundle.messages;
-    add_ends(bundle.from_node, 0, 0, bundle.shares);
+    add_ends(from, 0, 0, bundle.shares);
     return;
   }
   const double earlier_crossings = std::exchange(footprint.crossings, 0);
-  const int hops = context_.setup.topology().route(bundle.from_node, bundle.to_node, bundle.shares, *this);
+  const int hops = context_.setup.topology().route(from, to, bundle.shares, *this);
   footprint.crossings = earlier_crossings + footprint.crossings / bundle.shares * bundle.messages;
   footprint.hops += hops * bundle.messages;
   footprint.most_hops = std::max(footprint.most_hops, hops);
   footprint.first_links = std::ssize(footprint.uses);
-  add_ends(bundle.from_node, bundle.shares, 0, 0);
-  add_ends(bundle.to_node, 0, bundle.shares, 0);
+  add_ends(from, bundle.shares, 0, 0);
+  add_ends(to, 0, bundle.shares, 0);
+  add_turns(from, bundle.messages, 0);
+  add_turns(to, 0, bundle.messages);
 }
 
 void Network::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to) {
@@ -74,52 +99,70 @@ void Network::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from
   const double receivers = total_ranks(to);
   for (const Endpoint& here : to) {
     const double sending = ranks_on(from, here.node);
-    add_ends(here.node, sending * (receivers - here.ranks), here.ranks * (senders - sending),
-             sending * (here.ranks - 1));
+    const double sent = sending * (receivers - here.ranks);
+    const double received = here.ranks * (senders - sending);
+    add_ends(here.node, sent, received, sending * (here.ranks - 1));
+    add_turns(here.node, sent, received);
     footprint.in_node += sending * (here.ranks - 1);
   }
   footprint.messages = footprint.shares;
   footprint.hops = (footprint.messages - footprint.in_node) * footprint.most_hops;
 }
 
-std::vector<Use> Network::streams(std::vector<std::pair<int, int>> node_pairs) {
-  if (platform_.network.crowding_loss == 0) return {};
-  std::sort(node_pairs.begin(), node_pairs.end());
-  node_pairs.erase(std::unique(node_pairs.begin(), node_pairs.end()), node_pairs.end());
-  Footprint links;
-  footprint_ = &links;
-  for (const auto& [from, to] : node_pairs) {
-    if (from != to) context_.setup.topology().route(from, to, 1, *this);
-  }
-  footprint_ = nullptr;
-  return {links.uses.begin(), links.uses.end()};
+void Network::add_sender(Footprint& footprint, int rank, double shares, const Task& task) {
+  footprint_ = &footprint;
+  add_use(resources_.of_rank(RankPart::out, rank), shares);
+  const auto* collective = task.if_is<Collective>();
+  if (collective != nullptr && collective->op == CollectiveOp::alltoall)
+    add_use(resources_.of_rank(RankPart::alltoall, rank), shares);
 }
 
-std::vector<Use> Network::streams(std::vector<Endpoint> from, std::vector<Endpoint> to) {
-  if (platform_.network.crowding_loss == 0 || to.size() == 1) return {};
+void Network::add_receiver(Footprint& footprint, int rank, double shares) {
+  footprint_ = &footprint;
+  add_use(resources_.of_rank(RankPart::in, rank), shares);
+}
+
+Streams Network::streams(std::vector<NodePair> pairs) {
+  if (platform_.network.crowding_loss == 0) return {};
+  std::erase_if(pairs, [](NodePair pair) { return pair.is_one_node(); });
+  for (NodePair& pair : pairs)
+    pair = {context_.folding.first_like(pair.from), context_.folding.seen_from(pair.from, pair.to)};
+  std::sort(pairs.begin(), pairs.end());
+  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  if (may_share_pairs_) return {.pairs = {pairs.begin(), pairs.end()}};
+  Footprint links;
+  footprint_ = &links;
+  for (const auto& [from, to] : pairs) context_.setup.topology().route(from, to, 1, *this);
+  footprint_ = nullptr;
+  return {.by_link = {links.uses.begin(), links.uses.end()}};
+}
+
+Streams Network::streams(std::vector<Endpoint> from, std::vector<Endpoint> to) {
+  if (platform_.network.crowding_loss == 0) return {};
+  if (to.size() <= most_listed_nodes) {
+    std::vector<NodePair> pairs;
+    for (const Endpoint& sender : from) {
+      for (const Endpoint& receiver : to) pairs.push_back({sender.node, receiver.node});
+    }
+    return streams(std::move(pairs));
+  }
   for (Endpoint& endpoint : from) endpoint.ranks = 1;
   for (Endpoint& endpoint : to) endpoint.ranks = 1;
   Footprint links;
   footprint_ = &links;
   context_.setup.topology().route_all(from, to, *this);
   footprint_ = nullptr;
-  return {links.uses.begin(), links.uses.end()};
+  return {.by_link = {links.uses.begin(), links.uses.end()}};
 }
 
-void Network::crowd(std::span<const Use> streams, int sign) {
-  if (!streams.empty()) crowds_.resize(resources_.count());
-  for (const Use& stream : streams) {
-    const double crowd = crowds_[stream.resource] += sign * stream.weight;
-    context_.kernel.derate(stream.resource, 1 - platform_.network.crowding_loss * (1 - 1 / std::max(1.0, crowd)));
-  }
+void Network::occupy(const Footprint& message, NodePair nodes, int sign) {
+  yields_.crowd(nodes, std::span(message.uses.data(), message.first_links), sign);
+  if (!message.headings.empty()) yields_.steer(message.headings, sign);
 }
 
-void Network::crowd(const Footprint& message, int from_node, int to_node, int sign) {
-  if (platform_.network.crowding_loss == 0 || from_node == to_node) return;
-  const std::int64_t pair = static_cast<std::int64_t>(from_node) * context_.setup.topology().nodes().size() + to_node;
-  const int under_way = messages_between_[pair] += sign;
-  if (under_way == 0) messages_between_.erase(pair);
-  if (under_way == (sign > 0 ? 1 : 0)) crowd(std::span(message.uses.data(), message.first_links), sign);
+void Network::occupy(const Footprint& round, const Streams& streams, int sign) {
+  yields_.crowd(streams, sign);
+  yields_.steer(round.headings, sign);
 }
 
 void Network::count(const Footprint& footprint, double bytes, int times) {
@@ -150,12 +193,20 @@ double Network::top_rate(const Footprint& footprint, double bytes) const {
                   footprint.in_node > 0 ? mpi.copy_bandwidth : unlimited);
 }
 
-void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token) {
-  for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes;
-  if (footprint.uses.empty()) {
-    context_.kernel.start_timer(bytes / bound, token);
+void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token, int times) {
+  for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes * times;
+  std::span<const Use> uses(footprint.uses.data(), footprint.uses.size());
+  // A message that is longer on a link than the gap never waits for its turn.
+  if (!footprint.turns.empty() &&
+      bytes < platform_.network.message_gap * platform_.network.link_bandwidth * platform_.network.nics) {
+    with_turns_.assign(uses.begin(), uses.end());
+    for (const Use& turn : footprint.turns) with_turns_.push_back({turn.resource, turn.weight / bytes});
+    uses = with_turns_;
+  }
+  if (uses.empty()) {
+    context_.kernel.start_timer(bytes * times / bound, token);
   } else {
-    context_.kernel.start_flow({footprint.uses.data(), footprint.uses.size()}, bytes, bound, token);
+    context_.kernel.start_flow(uses, bytes * times, bound, token);
   }
 }
 

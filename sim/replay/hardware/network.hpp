@@ -1,43 +1,15 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
-#include <boost/container/small_vector.hpp>
-
-#include "replay/hardware/resources.hpp"
+#include "replay/hardware/link_yields.hpp"
 
 namespace overlapsim {
 
-/// What some messages of one size, moving in step, take of the machine.
-struct Footprint {
-  using Uses = boost::container::small_vector<Use, 3>;
-
-  Uses uses;
-  double slowest_link = unlimited;
-  double messages = 0;
-  double shares = 0;  ///< Of that size, summed over the messages.
-  double crossings = 0;
-  double hops = 0;
-  double in_node = 0;    ///< Of the messages.
-  int most_hops = none;  ///< `none` if no message leaves its node.
-  int first_links = 0;   ///< Of a single message: so many of its uses are links.
-
-  /// Keeps the buffer.
-  void clear() {
-    uses.clear();
-    slowest_link = unlimited;
-    messages = shares = crossings = hops = in_node = 0;
-    most_hops = none;
-  }
-};
-
 /// Messages between the same two nodes.
 struct Bundle {
-  int from_node = none;
-  int to_node = none;
+  NodePair nodes;
   double messages = 0;
   double shares = 0;
 };
@@ -51,15 +23,17 @@ class Network final : private LinkSink {
   void add_bundle(Footprint& footprint, const Bundle& bundle);
   /// From every rank of `from` to every other rank of `to`, which holds `from`. Both are sorted by node.
   void add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to);
+  // A rank's shares of the traffic between nodes.
+  void add_sender(Footprint& footprint, int rank, double shares, const Task& task);
+  void add_receiver(Footprint& footprint, int rank, double shares);
 
-  /// How many pairs of nodes use each link. Empty where crowding costs nothing.
-  std::vector<Use> streams(std::vector<std::pair<int, int>> node_pairs);
-  std::vector<Use> streams(std::vector<Endpoint> from, std::vector<Endpoint> to);
+  /// Both are empty where crowding costs nothing.
+  Streams streams(std::vector<NodePair> pairs);
+  Streams streams(std::vector<Endpoint> from, std::vector<Endpoint> to);
 
-  /// Streams come with a flow (`sign` 1) and go with it (-1).
-  void crowd(std::span<const Use> streams, int sign);
-  /// A message is a stream only if no other is under way between the same two nodes.
-  void crowd(const Footprint& message, int from_node, int to_node, int sign);
+  // Traffic comes with its flow (`sign` 1) and goes with it (-1).
+  void occupy(const Footprint& message, NodePair nodes, int sign);
+  void occupy(const Footprint& round, const Streams& streams, int sign);
 
   /// Counts the traffic so many times.
   void count(const Footprint& footprint, double bytes, int times = 1);
@@ -68,10 +42,13 @@ class Network final : private LinkSink {
   double mean_latency(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;
-  void start_flow(const Footprint& footprint, double bytes, double bound, Token token);
+  /// `bound` is in bytes of one message a second. The messages are sent so many `times` in a row.
+  void start_flow(const Footprint& footprint, double bytes, double bound, Token token, int times = 1);
 
  private:
   void add(Link link, double messages) override;
+  void aim(Link pool, int node, double messages) override;
+  void add_turns(int node, double sent, double received);
   void add_use(int resource, double weight);
   void add_ends(int node, double sent, double received, double within);
 
@@ -80,8 +57,9 @@ class Network final : private LinkSink {
   const Platform& platform_;
   Footprint* footprint_ = nullptr;
   std::vector<int> place_;  ///< By resource: where it is in the footprint's uses, if it is there.
-  std::vector<double> crowds_;
-  std::unordered_map<std::int64_t, int> messages_between_;
+  LinkYields yields_;
+  bool may_share_pairs_;  ///< Whether two flows can join the same nodes at once.
+  std::vector<Use> with_turns_;
 };
 
 }  // namespace overlapsim

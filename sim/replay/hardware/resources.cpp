@@ -18,12 +18,17 @@ Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssi
                        context.folding.copies_within(kind.span) / kind.parallel});
   }
   const Platform& platform = context.setup.platform;
+  const double message_rate = platform.network.message_gap > 0 ? 1 / platform.network.message_gap : unlimited;
   for (const double capacity :
        {platform.network.injection_bandwidth, platform.network.injection_bandwidth, platform.mpi.node_bandwidth,
-        platform.node.memory_bandwidth, platform.storage.node_bandwidth}) {
+        platform.node.memory_bandwidth, platform.storage.node_bandwidth, message_rate, message_rate}) {
     tables_.push_back({capacity, nodes});
   }
   tables_.push_back({platform.storage.bandwidth, 1});
+  const int ranks = context.folding.size();
+  rank_tables_ = {{{platform.mpi.rank_bandwidth, ranks},
+                   {platform.mpi.rank_bandwidth, ranks},
+                   {platform.mpi.alltoall_bandwidth, ranks}}};
 }
 
 int Resources::slot_of(Link link) const {
@@ -46,6 +51,14 @@ double Resources::carried(const Table& table, int slot) const {
   return table.resources.empty() || table.resources[slot] == none ? 0 : context_.tally.carried[table.resources[slot]];
 }
 
+int Resources::busiest_slot(const Table& table) const {
+  int busiest = 0;
+  for (int slot = 0; slot < std::ssize(table.resources); ++slot) {
+    if (is_busier(carried(table, slot), carried(table, busiest))) busiest = slot;
+  }
+  return busiest;
+}
+
 void Resources::write(Outcome& outcome, bool with_torus_use) const {
   static constexpr std::array<const char*, 3> part_labels{"sending port", "receiving port", "within node"};
   const Topology& topology = context_.setup.topology();
@@ -55,10 +68,7 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
   for (int kind = 0; kind < link_kinds_ + std::ssize(part_labels); ++kind) {
     const Table& table = tables_[kind];
     const std::string label = kind < link_kinds_ ? topology.kinds()[kind].label : part_labels.at(kind - link_kinds_);
-    int busiest = 0;
-    for (int slot = 0; slot < std::ssize(table.resources); ++slot) {
-      if (is_busier(carried(table, slot), carried(table, busiest))) busiest = slot;
-    }
+    const int busiest = busiest_slot(table);
     if (carried(table, busiest) == 0) continue;
     std::string name = fmt::format("{} {}", label, busiest);
     if (kind < link_kinds_) {
@@ -66,6 +76,15 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
       name = topology.link_name({kind, busiest / links.count * links.span, busiest % links.count});
     }
     outcome.busiest_links.push_back({name, label, carried(table, busiest), use_of(table, busiest)});
+  }
+  static constexpr std::array<const char*, 3> rank_labels{"sending rank", "receiving rank", "all-to-alls of rank"};
+  for (std::size_t part = 0; part < rank_tables_.size(); ++part) {
+    const Table& table = rank_tables_.at(part);
+    const int busiest = busiest_slot(table);
+    if (carried(table, busiest) == 0) continue;
+    const char* label = rank_labels.at(part);
+    outcome.busiest_links.push_back({fmt::format("{} {}", label, context_.folding.rank(Representative{busiest})), label,
+                                     carried(table, busiest), use_of(table, busiest)});
   }
   std::stable_sort(outcome.busiest_links.begin(), outcome.busiest_links.end(),
                    [](const LinkOutcome& one, const LinkOutcome& other) { return is_busier(one.use, other.use); });

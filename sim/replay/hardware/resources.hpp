@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "replay/context.hpp"
@@ -7,7 +8,10 @@
 namespace overlapsim {
 
 /// What each node has one of.
-enum class NodePart { port_out, port_in, in_node_copies, memory, storage_link };
+enum class NodePart { port_out, port_in, in_node_copies, memory, storage_link, send_turns, receive_turns };
+
+/// And each rank.
+enum class RankPart { out, in, alltoall };
 
 /// The kernel's resource for each class of links and node parts, made when it is first used.
 class Resources {
@@ -21,6 +25,10 @@ class Resources {
   int of_node(NodePart part, int node) {
     Table& table = tables_[link_kinds_ + static_cast<int>(part)];
     return table.capacity == unlimited ? none : find(table, context_.folding.first_like(node));
+  }
+  int of_rank(RankPart part, int rank) {
+    Table& table = rank_tables_.at(static_cast<int>(part));
+    return table.capacity == unlimited ? none : find(table, static_cast<int>(context_.folding.representative_of(rank)));
   }
   int of_file_system();
 
@@ -42,11 +50,13 @@ class Resources {
   }
   int create(Table& table, int slot);
   int slot_of(Link link) const;
+  int busiest_slot(const Table& table) const;
   double carried(const Table& table, int slot) const;
 
   Context& context_;
   int link_kinds_;
   std::vector<Table> tables_;  ///< Kinds of link, then node parts, then the file system.
+  std::array<Table, 3> rank_tables_;
   int count_ = 0;
 };
 

@@ -5,6 +5,7 @@ namespace overlapsim {
 Collectives::Collectives(Context& context, Network& network, Messages& messages, Progress& progress)
     : context_(context),
       network_(network),
+      receipts_(messages.receipts()),
       progress_(progress),
       pacing_(context.setup, context.plan),
       by_messages_(context, members_, messages, progress),
@@ -49,16 +50,14 @@ void Collectives::meet(int id, Level level) {
   const int team_class = classes.class_of(member.call.who);
   const MeetingKey key{context_.plan.entries[member.call.task].channel, member.call.step,
                        member.stage == member.end ? 0 : member.stage->slot, level, team_class};
-  const auto meeting = meetings_.try_emplace(key).first;
-  meeting->second.push_back(id);
-  if (std::ssize(meeting->second) < classes.representatives(team_class)) return;
-  lockstep_.begin(std::move(meeting->second), classes);
-  meetings_.erase(meeting);
+  const auto [meeting, is_first] = meetings_.try_emplace(key);
+  if (is_first) meeting->second = lockstep_.open(classes);
+  if (lockstep_.join(meeting->second, id)) meetings_.erase(meeting);
 }
 
 void Collectives::act() {
   std::vector<Call>& messages = context_.completed_in_rounds;
-  while (!messages.empty() || !members_.done_with_stage.empty()) {
+  for (receipts_.act(); !messages.empty() || !members_.done_with_stage.empty(); receipts_.act()) {
     for (const Call& message : std::exchange(messages, {})) by_messages_.on_message(message);
     for (const int id : std::exchange(members_.done_with_stage, {})) {
       Member& member = members_[id];
@@ -66,6 +65,7 @@ void Collectives::act() {
       enter_stage(id);
     }
   }
+  lockstep_.send_due_waves();
 }
 
 void Collectives::on_release(Token token, int cause) {
@@ -86,6 +86,10 @@ void Collectives::on_end(Token token) {
       return by_messages_.on_overhead_paid(id);
     case Signal::member_has_worked:
       return by_messages_.on_local_work_done(id);
+    case Signal::wave_is_due:
+      return lockstep_.on_wave_due(token);
+    case Signal::wave_has_moved:
+      return lockstep_.on_wave_moved(id);
     case Signal::round_moves:
       return lockstep_.move(id);
     case Signal::round_has_moved:

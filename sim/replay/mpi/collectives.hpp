@@ -21,7 +21,7 @@ class Collectives {
   /// Of a round that was held for calls.
   void on_release(Token token, int cause);
 
-  /// Moves on the members whose messages or stages are complete.
+  /// Completes the receives whose turn it is, and moves on the members whose messages or stages are complete.
   void act();
 
   const Pacing& pacing() const { return pacing_; }
@@ -38,6 +38,7 @@ class Collectives {
 
   Context& context_;
   Network& network_;
+  Receipts& receipts_;
   Progress& progress_;
   Pacing pacing_;
   Members members_;
@@ -45,8 +46,7 @@ class Collectives {
   Lockstep lockstep_;
   std::size_t kept_uses_ = 0;
   std::map<const Groups*, TeamClasses> classes_;
-  std::unordered_map<MeetingKey, std::vector<int>, boost::hash<MeetingKey>>
-      meetings_;  ///< Members that wait for the rest of their team.
+  std::unordered_map<MeetingKey, int, boost::hash<MeetingKey>> meetings_;  ///< The marches that wait for members.
 };
 
 }  // namespace overlapsim

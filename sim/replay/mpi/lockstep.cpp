@@ -24,10 +24,35 @@ bool is_sampled(const Stage& stage, const Folding& folding) {
          stage.sends * stage.share_of_members * folding.size() > most_unsampled_messages;
 }
 
-void Lockstep::begin(std::vector<int> members, TeamClasses& teams) {
+int Lockstep::open(TeamClasses& teams) {
   const int id = marches_.take();
-  const Member& last = members_[members.back()];
-  March& march = marches_[id] = {std::move(members), &teams, last.call, last.stage};
+  marches_[id].teams = &teams;
+  return id;
+}
+
+bool Lockstep::join(int id, int member) {
+  March& march = marches_[id];
+  march.members.push_back(member);
+  march.last = members_[member].call;
+  march.stage = members_[member].stage;
+  const bool is_last = std::ssize(march.members) == march.size();
+  if (is_last) {
+    begin(id);
+  } else {
+    await_wave(id);
+  }
+  return is_last;
+}
+
+bool Lockstep::is_eager(const March& march, double bytes) const {
+  return kind_of(march).on_all_ways(
+      [&](bool is_within_node) { return context_.setup.platform.mpi.is_eager(bytes, is_within_node); });
+}
+
+void Lockstep::begin(int id) {
+  March& march = marches_[id];
+  const Member& last = members_[march.members.back()];
+  march.life = next_version(march.life);
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::round_ends, id));
   if (kind_of(march).collective.measured_time) {
     // Its messages count as traffic, though they load no link.
@@ -45,14 +70,12 @@ void Lockstep::begin(std::vector<int> members, TeamClasses& teams) {
 
 void Lockstep::go_on(int id) {
   const March& march = marches_[id];
-  const auto is_eager = [&] {
-    return march.stage != nullptr && march.stage->round(march.round).bytes <= context_.setup.platform.mpi.eager_limit;
-  };
+  const auto leaves_at_post = [&] { return march.stage != nullptr && is_eager(march, march.stage->round(0).bytes); };
   int transfer = none;
   for (const int member_id : march.members) {
     if (!progress_.needs_calls()) break;
     const Member& member = members_[member_id];
-    if (!progress_.needs_calls(member.call) || (march.round == 0 && !member.has_begun && is_eager())) continue;
+    if (!progress_.needs_calls(member.call) || (march.round == 0 && !member.has_begun && leaves_at_post())) continue;
     if (transfer == none) transfer = progress_.hold(token(Signal::round_starts, id), march.last.cause);
     progress_.await_call(transfer, member.call.who);
   }
@@ -77,7 +100,8 @@ void Lockstep::choose_round(March& march, bool may_sample) {
 
 void Lockstep::load_round(March& march) {
   const Round round = march.stage->round(march.shown);
-  march.load = march.teams->load(march.teams->class_of(march.last.who), kind_of(march), *march.stage, round.pattern);
+  march.load = march.teams->load(march.teams->class_of(march.last.who), context_.plan.entries[march.last.task],
+                                 *march.stage, round.pattern);
   march.bytes = round.bytes;
   march.local_seconds = round.local_seconds(march.load->most_received, context_.setup.platform.mpi);
   network_.count(march.load->footprint, round.bytes, march.repeats);
@@ -99,29 +123,50 @@ void Lockstep::start_round(int id, int cause) {
   const MpiSpec& mpi = context_.setup.platform.mpi;
   const RoundLoad& load = *march.load;
   const double largest = march.bytes * load.largest_share;
-  // In a ring that is eager, no one waits for a slow link but the block that crosses it, and each crosses all once.
-  const bool is_pipelined = march.stage->is_ring && largest <= mpi.eager_limit;
+  // Where each member passes one eager message on round a ring, no one waits for a slow link but the chain of messages
+  // that crosses it, and a chain meets near and far partners as often as they occur.
+  const bool is_shift = march.stage->is_ring || (march.stage->symmetry == Symmetry::rotation && load.most_sends == 1);
+  const bool is_pipelined = is_shift && is_eager(march, largest);
   const double latency =
       is_pipelined ? network_.mean_latency(load.footprint, largest) : network_.latency(load.footprint, largest);
-  const double delay = mpi.overhead * (largest > 0 ? 1 : load.most_sends) + latency;
-  context_.kernel.start_timer(delay * march.repeats,
-                              token(largest > 0 ? Signal::round_moves : Signal::round_has_moved, id));
+  const double delay = mpi.overhead * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
+  // An eager ring's members drift apart, so that some move bytes while others wait out their latency.
+  march.hidden_delay = march.stage->is_ring && is_pipelined && largest > 0 && load.footprint.in_node > 0 ? delay : 0;
+  context_.kernel.start_timer((delay - march.hidden_delay) * march.repeats, token(Signal::round_moves, id));
+}
+
+void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
+  const double largest = bytes * load.largest_share;
+  const double shortest = march.hidden_delay +
+                          (std::max(load.most_sends, load.most_receives) - 1) * context_.setup.platform.mpi.overhead +
+                          largest / network_.top_rate(load.footprint, largest);
+  network_.occupy(load.footprint, load.streams, 1);
+  network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token, march.repeats);
+  ++march.flows;
 }
 
 void Lockstep::move(int id) {
-  const March& march = marches_[id];
-  const RoundLoad& load = *march.load;
-  const double largest = march.bytes * load.largest_share;
-  const double shortest = (load.most_sends - 1) * context_.setup.platform.mpi.overhead +
-                          largest / network_.top_rate(load.footprint, largest);
-  network_.crowd(load.streams, 1);
-  network_.start_flow(load.footprint, march.bytes * march.repeats, shortest > 0 ? march.bytes / shortest : unlimited,
-                      token(Signal::round_has_moved, id));
+  March& march = marches_[id];
+  if (march.bytes * march.load->largest_share == 0) {
+    ++march.flows;
+    return end_flow(id);
+  }
+  if (const auto sent = std::exchange(march.head_start.sent, {})) {
+    auto rest = std::make_shared<RoundLoad>(*march.load);
+    rest->footprint.take_off(sent->footprint);
+    march.load = rest;
+  }
+  start_flow(march, *march.load, march.bytes, token(Signal::round_has_moved, id));
 }
 
 void Lockstep::on_moved(int id) {
-  const March& march = marches_[id];
-  if (march.bytes * march.load->largest_share > 0) network_.crowd(march.load->streams, -1);
+  network_.occupy(marches_[id].load->footprint, marches_[id].load->streams, -1);
+  end_flow(id);
+}
+
+void Lockstep::end_flow(int id) {
+  March& march = marches_[id];
+  if (--march.flows > 0) return;
   trace(march);
   if (march.local_seconds == 0) return end_round(id);
   context_.kernel.start_timer(march.local_seconds * march.repeats, token(Signal::round_ends, id));
@@ -150,7 +195,7 @@ void Lockstep::end_round(int id) {
     members_[member].has_begun = true;
     members_.done_with_stage.push_back(member);
   }
-  march = {};
+  march = {.life = march.life};
   marches_.give_back(id);
 }
 

@@ -15,13 +15,23 @@ namespace overlapsim {
 /// A member that sends k messages posts them one overhead o apart, so a round takes
 ///   o + the longest latency + max(its flow, (k - 1) o + one message alone) + the longest local work.
 /// With o = 3 us, 15 messages of 8 B, a latency of 2 us and 1 GB/s, that is 3 + 2 + max(0.12, 42 + 0.008) = 47.008 us.
+///
+/// Members that wait for late ones exchange their first round's messages meanwhile, in waves. Only the rest is left for
+/// the round itself.
 class Lockstep {
  public:
   Lockstep(Context& context, Members& members, Network& network, Progress& progress)
       : context_(context), members_(members), network_(network), progress_(progress) {}
 
-  /// `members` are all the representatives of one class of `teams`, in the order of their arrival.
-  void begin(std::vector<int> members, TeamClasses& teams);
+  /// Returns the march that the representatives of one class of `teams` then join.
+  int open(TeamClasses& teams);
+  /// Returns whether it was the last, with which the rounds begin.
+  bool join(int id, int member);
+
+  void on_wave_due(Token token);
+  /// Once all that ends in an instant has been seen.
+  void send_due_waves();
+  void on_wave_moved(int id);
 
   void start_round(int id, int cause);
   void move(int id);
@@ -32,6 +42,14 @@ class Lockstep {
   bool has_sampled() const { return has_sampled_; }
 
  private:
+  /// What the early members have sent of the first round.
+  struct HeadStart {
+    std::size_t members = 0;  ///< The first so many have exchanged all their messages, or are doing so.
+    std::shared_ptr<const RoundLoad> sent;
+    std::shared_ptr<const RoundLoad> wave;  ///< The part of that which is under way.
+    bool is_due = false;
+  };
+
   struct March {
     std::vector<int> members;
     TeamClasses* teams = nullptr;
@@ -42,9 +60,23 @@ class Lockstep {
     int repeats = 1;
     double bytes = 0;
     double local_seconds = 0;
+    double hidden_delay = 0;  ///< Of a message, during which the links carry others.
     double round_start = 0;
     std::shared_ptr<const RoundLoad> load;
+    int flows = 0;  ///< Under way: the round's own, and a wave.
+    HeadStart head_start;
+    std::uint32_t life = 0;  ///< Tells a stale timer.
+
+    /// With those that have not joined yet.
+    int size() const { return teams->representatives(teams->class_of(last.who)); }
   };
+
+  void begin(int id);
+  void await_wave(int id);
+  void send_wave(int id);
+  void start_flow(March& march, const RoundLoad& load, double bytes, Token token);
+  void end_flow(int id);
+  bool is_eager(const March& march, double bytes) const;
 
   void go_on(int id);
   void choose_round(March& march, bool may_sample);
@@ -57,6 +89,8 @@ class Lockstep {
   Network& network_;
   Progress& progress_;
   Pool<March> marches_;
+  std::vector<int> due_;
+  ByRepresentative<char> is_present_;
   bool has_sampled_ = false;
 };
 

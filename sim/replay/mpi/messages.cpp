@@ -13,7 +13,7 @@ constexpr int few_channels = 32;
 }  // namespace
 
 Messages::Messages(Context& context, Network& network, Progress& progress)
-    : context_(context), network_(network), progress_(progress) {
+    : context_(context), network_(network), progress_(progress), receipts_(context) {
   const std::size_t channels = context.plan.exchange_channels;
   if (channels <= few_channels) by_channel_.resize(channels * context.folding.size());
 }
@@ -106,8 +106,9 @@ void Messages::send(int id, const Call& call, int destination, double bytes) {
   message.send = call;
   message.bytes = bytes;
   message.post_number = ++posts_;
-  message.to_node = context_.setup.node_of(destination);
-  message.is_eager = is_to_self || bytes <= context_.setup.platform.mpi.eager_limit;
+  message.destination = destination;
+  message.nodes = {context_.node(call.who), context_.setup.node_of(destination)};
+  message.is_eager = is_to_self || context_.setup.platform.mpi.is_eager(bytes, message.nodes.is_one_node());
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
@@ -149,16 +150,27 @@ void Messages::on_match(int id, int cause) {
         printable(names[receive.name]), context_.folding.rank(message.receive.who), receive.as<Receive>().bytes,
         printable(names[send.name]), context_.folding.rank(message.send.who), send.sent_bytes());
   }
-  if (message.has_arrived) {
-    context_.complete(message.receive, cause);
-    messages_.give_back(id);
-  } else if (!message.is_eager && (!progress_.needs_calls() || (!message.send_mark && !message.receive_mark))) {
-    leave(id, cause);
-  } else if (!message.is_eager) {
-    const int transfer = progress_.hold(token(Signal::message_leaves, id), cause);
-    if (message.send_mark) progress_.await_call(transfer, message.send.who, *message.send_mark);
-    if (message.receive_mark) progress_.await_call(transfer, message.receive.who, *message.receive_mark);
-  }
+  if (message.has_arrived) return deliver(id, cause);
+  if (!message.is_eager) hold_for_calls(id, cause);
+}
+
+void Messages::hold_for_calls(int id, int cause) {
+  const Message& message = messages_[id];
+  const ProgressMode mode = progress_.needs_calls()
+                                ? context_.setup.platform.mpi.progress_of(message.nodes.is_one_node())
+                                : ProgressMode::async;
+  const bool needs_sender = message.send_mark && mode == ProgressMode::on_call;
+  const bool needs_receiver = message.receive_mark && needs_calls(mode);
+  if (!needs_sender && !needs_receiver) return leave(id, cause);
+  const int transfer = progress_.hold(token(Signal::message_leaves, id), cause);
+  if (needs_sender) progress_.await_call(transfer, message.send.who, message.send_mark.value_or(0));
+  if (needs_receiver) progress_.await_call(transfer, message.receive.who, message.receive_mark.value_or(0));
+}
+
+void Messages::deliver(int id, int cause) {
+  messages_[id].receive.cause = cause;
+  receipts_.add(messages_[id].receive);
+  messages_.give_back(id);
 }
 
 void Messages::leave(int id, int cause) {
@@ -168,7 +180,11 @@ void Messages::leave(int id, int cause) {
   message.left_at = context_.now();
   message.footprint.clear();
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
-  network_.add_bundle(message.footprint, {context_.node(message.send.who), message.to_node, 1, 1});
+  network_.add_bundle(message.footprint, {message.nodes, 1, 1});
+  if (!message.nodes.is_one_node()) {
+    network_.add_sender(message.footprint, context_.folding.rank(message.send.who), 1, context_.task(message.send));
+    network_.add_receiver(message.footprint, message.destination, 1);
+  }
   network_.count(message.footprint, message.bytes);
   context_.note_size(message.send, message.bytes);
   if (nic_of(message) == none) return set_off(id);
@@ -196,7 +212,7 @@ void Messages::set_off(int id) {
 
 void Messages::move(int id) {
   const Message& message = messages_[id];
-  network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, 1);
+  network_.occupy(message.footprint, message.nodes, 1);
   network_.start_flow(message.footprint, message.bytes, network_.top_rate(message.footprint, message.bytes),
                       token(Signal::message_arrives, id));
 }
@@ -212,7 +228,7 @@ void Messages::trace(const Message& message) {
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
   if (message.bytes > 0 && !context_.setup.has_free_network) {
-    network_.crowd(message.footprint, context_.node(message.send.who), message.to_node, -1);
+    network_.occupy(message.footprint, message.nodes, -1);
   }
   if (context_.traces(message.send)) trace(message);
   const int event = context_.note_event(message.send);
@@ -220,10 +236,7 @@ Call Messages::arrive(int id) {
   message.is_moving = false;
   message.has_arrived = true;
   if (!message.is_eager) context_.complete(message.send, event);
-  if (message.receive.who != Representative::nobody) {
-    context_.complete(message.receive, event);
-    messages_.give_back(id);
-  }
+  if (message.receive.who != Representative::nobody) deliver(id, event);
   return message.send;
 }
 

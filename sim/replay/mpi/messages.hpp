@@ -10,6 +10,7 @@
 #include "replay/hardware/network.hpp"
 #include "replay/mpi/nic_queues.hpp"
 #include "replay/mpi/progress.hpp"
+#include "replay/mpi/receipts.hpp"
 
 namespace overlapsim {
 
@@ -40,7 +41,9 @@ class Messages {
   /// Returns the send.
   Call arrive(int id);
 
-  int open_count() const { return messages_.in_use(); }
+  Receipts& receipts() { return receipts_; }
+
+  int open_count() const { return messages_.in_use() + receipts_.waiting_count(); }
   /// The earliest step with a message that has left and not arrived; past the last if there is none.
   int oldest_moving_step() const;
   /// The sends and receives that found no partner.
@@ -57,7 +60,8 @@ class Messages {
     int round = 0;
     int index = 0;
     int next = none;
-    int to_node = 0;
+    int destination = 0;
+    NodePair nodes;
     bool is_eager = false;
     bool is_moving = false;
     bool has_arrived = false;
@@ -88,12 +92,15 @@ class Messages {
   int nic_of(const Message& message) const;
   void set_off(int id);
   void on_match(int id, int cause);
+  void hold_for_calls(int id, int cause);
+  void deliver(int id, int cause);
 
   Context& context_;
   Network& network_;
   Progress& progress_;
   Pool<Message> messages_;
   NicQueues nics_;
+  Receipts receipts_;
   std::uint64_t posts_ = 0;
   std::vector<Mailbox> by_channel_;  ///< For exchanges, while they have few channels.
   std::unordered_map<Address, Mailbox, boost::hash<Address>> by_address_;

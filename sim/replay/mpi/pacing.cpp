@@ -10,6 +10,9 @@ namespace {
 constexpr double most_dense_messages = 1 << 16;
 constexpr double most_sparse_messages = 1 << 19;
 
+/// But so many do where rounds in step are known to be far off.
+constexpr double most_drifting_messages = 1 << 20;
+
 /// Nor do more than these in one round, over all ranks.
 constexpr double most_round_messages = 1 << 14;
 
@@ -17,6 +20,13 @@ constexpr double most_round_messages = 1 << 14;
 constexpr double most_piece_messages = 1 << 18;
 
 bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
+
+/// Once members are out of step, an eager ring's messages come in bursts, and pairwise rounds collide. Both can then
+/// take half as long again as rounds in step.
+bool suffers_from_drift(const Stage& stage, const Platform& platform) {
+  if (stage.is_ring) return platform.mpi.is_eager(stage.round(0).bytes, false);
+  return stage.is_series && stage.sends == stage.rounds;
+}
 
 }  // namespace
 
@@ -49,11 +59,14 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   if (setup_.has_free_network || model == CollectiveModel::in_step) return Pace::in_step;
   if (model == CollectiveModel::messages) return Pace::by_messages;
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
-  if (stage.symmetry == Symmetry::any && setup_.graph.programs.size() == 1 && !setup_.job.noise.varies_by_rank())
+  const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
+  if ((stage.symmetry == Symmetry::any && !is_disturbed) || sends / stage.rounds > most_round_messages)
     return Pace::in_step;
-  const bool is_affordable =
-      is_dense(stage) ? dense_messages_ <= most_dense_messages : sparse_messages_ <= most_sparse_messages;
-  return is_affordable && sends / stage.rounds <= most_round_messages ? Pace::by_messages : Pace::in_step;
+  const bool is_affordable = is_dense(stage) ? dense_messages_ <= most_dense_messages ||
+                                                   (is_disturbed && dense_messages_ <= most_drifting_messages &&
+                                                    suffers_from_drift(stage, setup_.platform))
+                                             : sparse_messages_ <= most_sparse_messages;
+  return is_affordable ? Pace::by_messages : Pace::in_step;
 }
 
 }  // namespace overlapsim

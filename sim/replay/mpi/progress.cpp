@@ -4,9 +4,16 @@ namespace overlapsim {
 
 Progress::Progress(Context& context) : context_(context) {
   const Setup& setup = context.setup;
-  if (setup.platform.mpi.progress == ProgressMode::on_call && !setup.graph.moves_by_itself && !setup.has_free_network) {
+  if (setup.has_progress_by_calls() && !setup.graph.moves_by_itself && !setup.has_free_network) {
     callers_ = ByRepresentative<Caller>(context.folding.size());
   }
+}
+
+bool Progress::needs_calls(const Call& call) const {
+  if (!needs_calls() || context_.task(call).mode == Mode::blocking) return false;
+  return !context_.plan.entries[call.task].collective->on_all_ways([&](bool is_within_node) {
+    return !overlapsim::needs_calls(context_.setup.platform.mpi.progress_of(is_within_node));
+  });
 }
 
 void Progress::on_call(Representative who, int cause) {

@@ -8,7 +8,7 @@
 
 namespace overlapsim {
 
-/// On-call progress: a transfer is held until each of its ranks has been inside MPI.
+/// Progress by calls: a transfer is held until each rank that it needs has been inside MPI.
 ///
 /// A rank's part is judged only after every rank has acted in the instant, so the order of the ranks cannot matter.
 /// A call that ends in the instant when the hold begins does not count.
@@ -21,11 +21,11 @@ class Progress {
 
   explicit Progress(Context& context);
 
-  /// Whether transfers wait for calls at all.
+  /// Whether any transfer waits for calls.
   bool needs_calls() const { return !callers_.empty(); }
 
   /// Whether that holds for a collective's rounds: a rank that is blocked in one is inside MPI anyway.
-  bool needs_calls(const Call& call) const { return needs_calls() && context_.task(call).mode != Mode::blocking; }
+  bool needs_calls(const Call& call) const;
   bool is_inside(Representative who) const { return callers_[who].is_inside; }
 
   /// Returns the mark that `await_call` takes for this post.

@@ -42,62 +42,96 @@ TeamClasses::TeamClasses(Context& context, Network& network, const Groups& teams
   senders_ = Lists<int>(classes, by_class);
 }
 
-std::shared_ptr<const RoundLoad> TeamClasses::load(int id, const Lowering::Kind& kind, const Stage& stage,
+std::shared_ptr<const RoundLoad> TeamClasses::load(int id, const Plan::Entry& call, const Stage& stage,
                                                    const Pattern& pattern) {
-  const auto key = std::tuple(id, kind.collective.root, pattern.key());
+  const Collective& collective = call.collective->collective;
+  const auto key = std::tuple(id, collective.root, collective.op == CollectiveOp::alltoall, pattern.key());
   if (const auto kept = loads_.find(key); kept != loads_.end()) return kept->second;
-  const auto found = std::make_shared<RoundLoad>();
-  const Team team = kind.team_of(senders_.of(id).front(), stage).value_or(Team());
-  if (pattern.is_all_pairs(team.size)) {
-    add_all_pairs(*found, id, team);
-  } else {
-    add_pairs(*found, id, team, pattern);
-  }
+  auto found = std::make_shared<const RoundLoad>(load_among(id, call, stage, pattern));
   // Within a node nothing is routed, and a load is found as fast as it is looked up.
   if (kept_uses_ < most_kept_uses && stage.level != Level::node) {
-    kept_uses_ += found->footprint.uses.capacity() + found->streams.size() + bookkeeping;
+    const Footprint& footprint = found->footprint;
+    kept_uses_ += footprint.uses.capacity() + footprint.turns.size() + footprint.headings.size() +
+                  found->streams.pairs.size() + found->streams.by_link.size() + bookkeeping;
     loads_.emplace(key, found);
   }
   return found;
 }
 
-void TeamClasses::add_all_pairs(RoundLoad& load, int id, const Team& team) {
-  std::vector<Endpoint> from = endpoints_of(senders_.of(id), context_.setup);
-  std::vector<Endpoint> to = endpoints_of(team.members, context_.setup);
+RoundLoad TeamClasses::load_among(int id, const Plan::Entry& call, const Stage& stage, const Pattern& pattern,
+                                  const RankTest& passes) {
+  const Team team = call.collective->team_of(senders_.of(id).front(), stage).value_or(Team());
+  const auto passing = [&](std::span<const int> ranks) {
+    std::vector<int> found;
+    std::copy_if(ranks.begin(), ranks.end(), std::back_inserter(found), passes);
+    return found;
+  };
+  const std::vector<int> passing_senders = passes ? passing(senders_.of(id)) : std::vector<int>();
+  const std::span<const int> senders = passes ? passing_senders : senders_.of(id);
+  RoundLoad load;
+  if (!pattern.is_all_pairs(team.size)) {
+    add_pairs(load, senders, team, pattern, *call.task, passes);
+  } else if (passes) {
+    add_all_pairs(load, senders, passing(team.members), *call.task);
+  } else {
+    add_all_pairs(load, senders, team.members, *call.task);
+  }
+  load.footprint.merge();
+  return load;
+}
+
+void TeamClasses::add_all_pairs(RoundLoad& load, std::span<const int> senders, std::span<const int> receivers,
+                                const Task& task) {
+  std::vector<Endpoint> from = endpoints_of(senders, context_.setup);
+  std::vector<Endpoint> to = endpoints_of(receivers, context_.setup);
   network_.add_all_pairs(load.footprint, from, to);
+  for (const int rank : senders) {
+    const double elsewhere = 1.0 * std::ssize(receivers) - ranks_on(to, context_.setup.node_of(rank));
+    network_.add_sender(load.footprint, rank, elsewhere, task);
+    network_.add_receiver(load.footprint, rank, elsewhere);
+  }
   load.streams = network_.streams(std::move(from), std::move(to));
-  load.most_received = load.most_sends = team.size - 1;
+  load.most_received = load.most_receives = load.most_sends = static_cast<int>(receivers.size()) - 1;
   load.largest_share = 1;
 }
 
-void TeamClasses::add_pairs(RoundLoad& load, int id, const Team& team, const Pattern& pattern) {
+void TeamClasses::add_pairs(RoundLoad& load, std::span<const int> senders, const Team& team, const Pattern& pattern,
+                            const Task& task, const RankTest& passes) {
   const Setup& setup = context_.setup;
-  std::vector<std::pair<int, int>> node_pairs;
+  std::vector<NodePair> node_pairs;
   Bundle bundle;  // Messages in a row between the same two nodes are routed once.
   const auto route = [&] {
     if (bundle.messages == 0) return;
     network_.add_bundle(load.footprint, bundle);
-    if (setup.platform.network.crowding_loss > 0) node_pairs.emplace_back(bundle.from_node, bundle.to_node);
+    if (setup.platform.network.crowding_loss > 0) node_pairs.push_back(bundle.nodes);
   };
-  for (const int rank : senders_.of(id)) {
+  const bool limits_ranks =
+      std::min(setup.platform.mpi.rank_bandwidth, setup.platform.mpi.alltoall_bandwidth) != unlimited;
+  for (const int rank : senders) {
     const int place = modulo(teams_.place_of(rank) - team.turn, team.size);
     const Partners sends = pattern.sends(place);
     load.most_sends = std::max<int>(load.most_sends, std::ssize(sends));
     for (const auto& [peer, share] : sends) {
-      const int to_node = setup.node_of(team.rank_at(peer));
-      if (bundle.from_node != setup.node_of(rank) || bundle.to_node != to_node) {
+      const int receiver = team.rank_at(peer);
+      if (passes && !passes(receiver)) continue;
+      const NodePair nodes{setup.node_of(rank), setup.node_of(receiver)};
+      if (bundle.nodes != nodes) {
         route();
-        bundle = {setup.node_of(rank), to_node};
+        bundle = {nodes};
       }
       ++bundle.messages;
       bundle.shares += share;
       load.largest_share = std::max(load.largest_share, share);
+      if (!limits_ranks || nodes.is_one_node()) continue;
+      network_.add_sender(load.footprint, rank, share, task);
+      network_.add_receiver(load.footprint, receiver, share);
     }
   }
   route();
   load.streams = network_.streams(std::move(node_pairs));
-  // In every pattern that reduces, no member receives more messages than the first.
-  load.most_received = load.largest_share * std::max<double>(1, pattern.receives(0).size());
+  // In every pattern that reduces or gathers, no member receives more messages than the first.
+  load.most_receives = std::max(1, static_cast<int>(pattern.receives(0).size()));
+  load.most_received = load.largest_share * load.most_receives;
 }
 
 }  // namespace overlapsim

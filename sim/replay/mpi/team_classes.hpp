@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -11,8 +12,9 @@ namespace overlapsim {
 /// What one round of one team takes of the machine.
 struct RoundLoad {
   Footprint footprint;
-  std::vector<Use> streams;
-  int most_sends = 0;        ///< Of one member.
+  Streams streams;
+  int most_sends = 0;  ///< Of one member.
+  int most_receives = 0;
   double most_received = 0;  ///< The shares of one member's incoming messages, summed.
   double largest_share = 0;
 };
@@ -26,12 +28,18 @@ class TeamClasses {
   int class_of(Representative who) const { return class_of_[who]; }
   int representatives(int id) const { return static_cast<int>(senders_.of(id).size()); }
 
-  /// `kind` and `stage` are those of a member of the class.
-  std::shared_ptr<const RoundLoad> load(int id, const Lowering::Kind& kind, const Stage& stage, const Pattern& pattern);
+  /// `call` and `stage` are those of a member of the class.
+  std::shared_ptr<const RoundLoad> load(int id, const Plan::Entry& call, const Stage& stage, const Pattern& pattern);
+
+  using RankTest = std::function<bool(int)>;
+  /// The load of the messages between the ranks that pass a test, which alike ranks pass alike. With none, of all.
+  RoundLoad load_among(int id, const Plan::Entry& call, const Stage& stage, const Pattern& pattern,
+                       const RankTest& passes = {});
 
  private:
-  void add_all_pairs(RoundLoad& load, int id, const Team& team);
-  void add_pairs(RoundLoad& load, int id, const Team& team, const Pattern& pattern);
+  void add_all_pairs(RoundLoad& load, std::span<const int> senders, std::span<const int> receivers, const Task& task);
+  void add_pairs(RoundLoad& load, std::span<const int> senders, const Team& team, const Pattern& pattern,
+                 const Task& task, const RankTest& passes);
 
   Context& context_;
   Network& network_;
@@ -39,8 +47,8 @@ class TeamClasses {
   std::size_t& kept_uses_;
   ByRepresentative<int> class_of_;
   Lists<int> senders_;  ///< Ranks of one team of each class: one for each of its representatives.
-  std::map<std::tuple<int, int, std::pair<std::size_t, PatternKey>>, std::shared_ptr<const RoundLoad>>
-      loads_;  ///< By class, root and pattern.
+  std::map<std::tuple<int, int, bool, std::pair<std::size_t, PatternKey>>, std::shared_ptr<const RoundLoad>>
+      loads_;  ///< By class, root, whether it is an all-to-all, and pattern.
 };
 
 }  // namespace overlapsim

@@ -27,6 +27,15 @@ class Folding {
     return node;
   }
 
+  /// Where `other` lies once the shifts have taken `node` to the simulated one of its class.
+  int seen_from(int node, int other) const {
+    for (const Shift& shift : shifts_) {
+      const int cell = shift.cell(other);
+      other += (modulo(cell - shift.cell(node), shift.order()) - cell) * shift.step;
+    }
+    return other;
+  }
+
   /// How many copies of a message load one and the same thing, if runs of `span` nodes share that thing.
   double copies_within(int span) const;
 

@@ -8,7 +8,6 @@
 namespace overlapsim {
 namespace {
 
-constexpr std::uint32_t version_mask = (1U << 24U) - 1;
 constexpr double rounding = 1e-9;
 
 /// Turns until a dynamic loop ends, once one more thread joins `threads` that each need `rest` of a turn for the
@@ -101,7 +100,7 @@ void Runs::cut_stretch(Run& run, int next_threads) {
   const double turns_done = done * std::exchange(run.turns, 0);
   const double booked = turns_done * std::exchange(run.busy, 0);
   run.flow = none;
-  run.stretch = (run.stretch + 1) & version_mask;
+  run.stretch = next_version(run.stretch);
   if (done == 0) return;
   run.is_first_stretch = false;
   if (!has_whole_chunks) {
@@ -130,8 +129,8 @@ void Runs::on_end(Token token) {
   trace(run);
   context_.tally.stage_time[context_.task(run.call).stage] += context_.now() - run.began;
   context_.complete(run.call, context_.note_event(run.call));
-  run.stretch = (run.stretch + 1) & version_mask;
-  run.life = (run.life + 1) & version_mask;
+  run.stretch = next_version(run.stretch);
+  run.life = next_version(run.life);
   runs_.give_back(token.subject);
 }
 
