@@ -93,6 +93,7 @@ class Fft3d final : public Generator {
                            .memory_traffic = points * element_ / (is_real_ ? 2 : 1) * (inverse_ + forward_)}});
     }
     add_transforms(builder, moves, forward_);
+    for_each_action<Compute>(graph, [&](Compute& loop, Task&) { loop.working_set = graph.rank_memory; });
 
     schedule.facts.named = {{"decomposition", name_of(decomposition_, decomposition_names)},
                             {"overlap", name_of(pipeline_.overlap, overlap_names)},

@@ -16,7 +16,8 @@ struct JobSize {
   int ranks = 0;              ///< Of job.nodes; 0 if the job leaves it to the schedule.
   double ranks_in_shape = 0;  ///< What job.shape holds, for a schedule that does not say either.
   int ranks_per_node = 1;
-  int threads = 1;  ///< That can compute.
+  int threads = 1;         ///< That can compute.
+  double span_factor = 1;  ///< How many times longer their loops take for spanning NUMA domains.
 
   /// For a schedule that has no size of its own; 0 if the job has none either.
   int offered_ranks() const;

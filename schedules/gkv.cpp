@@ -14,6 +14,7 @@ namespace {
 
 constexpr int runge_kutta_stages = 4;
 constexpr int halo_width = 2;
+constexpr double real_bytes = 8;
 constexpr double complex_bytes = 16;
 
 /// Of the split. The grid has x and y in place of `wave`.
@@ -29,10 +30,11 @@ class Gkv final : public Generator {
     form.choice("scope", is_whole_step_, {{"exb", false}, {"step", true}},
                 "The ExB term alone, or the whole time step");
     declare_alltoall(form, alltoall_);
-    declare_efficiency(form, graph, 0.0858);
+    declare_efficiency(form, graph, 0.0972);
     form.number("copy_flops", copy_flops_, 0, 1e6, "in and out: the time to copy one complex value, in flops");
     form.number("linear_flops", linear_flops_, 0, 1e6,
                 "The linear terms and the field: flops for one mode in one stage");
+    form.quantity("linear_traffic", linear_traffic_, Dimension::size, "And their memory traffic");
     form.flag("whole_planes", whole_planes_, "Threads take FFT loops a whole plane at a time");
     Form& costs = form.section("costs", "Measured wall time per step without overlap, in place of the model's");
     for (const char* stage : {"in", "if_x", "tr_xy", "if_y", "rsc", "ff_y", "tr_yx", "ff_x", "out"}) {
@@ -62,7 +64,8 @@ class Gkv final : public Generator {
           "were measured with";
     }
     if (measured_threads_ == 0) measured_threads_ = job.threads;
-    measured_speed_up_ = graph.speed_up(measured_threads_);
+    measured_speed_up_ = graph.speed_up(measured_threads_) /
+                         (graph.thread_scaling.empty() && measured_threads_ == job.threads ? job.span_factor : 1);
 
     ProgramBuilder builder(graph);
     for (int stage = 0; stage < runge_kutta_stages; ++stage) {
@@ -144,14 +147,22 @@ class Gkv final : public Generator {
   /// Of one mu point in one Runge-Kutta stage; negative if the stage is modelled.
   double measured(const std::string& stage) const { return costs_.at(stage) / runge_kutta_stages / local(mu); }
 
+  /// The real-space planes of one mu point, or without a pipeline, of all.
+  double exb_working_set() const {
+    const double planes = 3.0 * local(z) * local(v) + 2.0 * local(z);
+    return real_bytes * local_x() * grid_[1] * planes * (pipeline_.overlap == Overlap::none ? local(mu) : 1);
+  }
+
   StagedTask sweep(const std::string& stage, int planes, Compute task) const {
     task.cost = task.cost * planes;
+    task.working_set = exb_working_set();
     if (whole_planes_) task.chunks = planes;
     if (measured(stage) >= 0) {
       task.counted_flops = task.useful_flops();
       // The measured time holds the wait for the last planes already.
       const double busy = whole_planes_ ? 1.0 * planes / ceil_div(planes, measured_threads_) / measured_threads_ : 1;
       task.cost = {.work = measured(stage) * measured_speed_up_ * busy};
+      task.working_set = 0;
     }
     return {stage, task};
   }
@@ -177,18 +188,25 @@ class Gkv final : public Generator {
     const int inward = 2 * (planes + local(z));
     const double x = grid_[0];
     const double y = grid_[1];
-    const Compute fft_x{{.flops = local_modes_y() * 5 * x * std::log2(x)}};
-    const Compute fft_y{{.flops = local_x() * 2.5 * y * std::log2(y)}};
+    // The bytes of one plane: as modes, padded along x, and in real space. A stage reads one form and writes the next.
+    const double modes = complex_bytes * local_modes();
+    const double padded = complex_bytes * local_modes_y() * x;
+    const double real = real_bytes * local_x() * y;
+    const Compute fft_x{{.flops = local_modes_y() * 5 * x * std::log2(x), .memory_traffic = 2 * padded}};
+    const Compute fft_y{{.flops = local_x() * 2.5 * y * std::log2(y), .memory_traffic = padded + real}};
+    const Compute bracket{{.flops = 3 * local_x() * y, .memory_traffic = 5 * real}};  // Of four derivatives.
     return {
         {feeds,
-         {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x})), sweep("if_x", inward, fft_x)}},
+         {sweep("in", inward, copying({.flops = copy_flops_ * local_modes_y() * x, .memory_traffic = modes + padded})),
+          sweep("if_x", inward, fft_x)}},
         {transposes, transpose("tr_xy", {planes, planes, local(z), local(z)})},
         {follows, {sweep("if_y", inward, fft_y)}},
-        {between, {sweep("rsc", planes, Compute{{.flops = 3 * local_x() * y}})}},
+        {between, {sweep("rsc", planes, bracket)}},
         {feeds, {sweep("ff_y", planes, fft_y)}},
         {transposes, transpose("tr_yx", {planes})},
         {follows,
-         {sweep("ff_x", planes, fft_x), sweep("out", planes, copying({.flops = copy_flops_ * local_modes()}))}}};
+         {sweep("ff_x", planes, fft_x),
+          sweep("out", planes, copying({.flops = copy_flops_ * local_modes(), .memory_traffic = padded + modes}))}}};
   }
 
   void append_halo(Tasks& tasks, const std::string& stage, Axis axis, double face_points) const {
@@ -207,7 +225,8 @@ class Gkv final : public Generator {
       append_halo(faces, "halo_zv", z, local(v));
       append_halo(faces, "halo_zv", v, local(z));
       builder.add_nonblocking(faces);
-      builder.add("linear", Compute{{.flops = linear_flops_ * local_modes() * planes}});
+      const Cost cost = Cost{.flops = linear_flops_, .memory_traffic = linear_traffic_} * (local_modes() * planes);
+      builder.add("linear", Compute{.cost = cost, .working_set = cost.memory_traffic * local(mu)});
     }
   }
 
@@ -226,7 +245,8 @@ class Gkv final : public Generator {
   bool is_whole_step_ = false;
   Algorithm alltoall_ = Algorithm::library;
   double copy_flops_ = 3.36;
-  double linear_flops_ = 835;
+  double linear_flops_ = 540;
+  double linear_traffic_ = 160;
   bool whole_planes_ = false;
   std::map<std::string, double> costs_;
   int measured_threads_ = 0;

@@ -20,10 +20,12 @@ class Pf3d final : public Generator {
     declare_alltoall(form, alltoall_);
     declare_efficiency(form, graph, 0.08);
     form.number("coupling_flops", coupling_flops_, 0, 1e9, "Flops for one zone in one light step, beside the FFT");
+    form.quantity("coupling_traffic", coupling_traffic_, Dimension::size, "And its memory traffic");
     Form& hydro = form.section("hydro", "The hydrodynamics step");
     hydro.count("every", hydro_every_, 0, limits::steps, "Light steps between two; 0 for light steps alone");
     hydro.quantity("bytes_per_cell", hydro_bytes_, Dimension::size, "What one zone of a face sends");
     hydro.number("flops", hydro_flops_, 0, 1e9, "Flops for one zone");
+    hydro.quantity("traffic", hydro_traffic_, Dimension::size, "Memory traffic for one zone");
     Form& checkpoint = form.section("checkpoint", "Defensive output");
     checkpoint.count("every", checkpoint_every_, 1, limits::steps, "Light steps between two").required();
     checkpoint.quantity("bytes", checkpoint_bytes_, Dimension::size, "What one rank writes").required();
@@ -48,7 +50,8 @@ class Pf3d final : public Generator {
     for (int plane = 0; plane < cells_[2]; ++plane) {
       add_fft(builder, 0, "x");
       add_fft(builder, 1, "y");
-      builder.add("coupling", Compute{{.flops = coupling_flops_ * plane_zones()}});
+      builder.add("coupling",
+                  sweep(Cost{.flops = coupling_flops_, .memory_traffic = coupling_traffic_} * plane_zones()));
     }
     add_faces(builder, "advect", 2, wave_bytes * plane_zones());
     if (hydro_every_ > 0) add_hydro(builder);
@@ -59,12 +62,19 @@ class Pf3d final : public Generator {
  private:
   double plane_zones() const { return 1.0 * cells_[0] * cells_[1]; }
 
+  /// A zone is not touched again until all the rank's others have been.
+  Compute sweep(const Cost& cost) const { return {.cost = cost, .working_set = coupling_traffic_ * volume(cells_)}; }
+
   /// From the checkerboard to whole lines, and back (Fig. 3).
   void add_fft(ProgramBuilder& builder, int axis, const std::string& name) const {
     const Collective transpose{
         CollectiveOp::alltoall, {axis_set(axis)}, wave_bytes * plane_zones() / split_[axis], alltoall_};
     builder.add("transpose_" + name, transpose);
-    builder.add("fft_" + name, Compute{{.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis])}});
+    const double plane_and_buffer = 2 * wave_bytes * plane_zones();
+    builder.add("fft_" + name,
+                Compute{.cost = {.flops = 5 * plane_zones() * std::log2(1.0 * cells_[axis] * split_[axis]),
+                                 .memory_traffic = plane_and_buffer},
+                        .working_set = plane_and_buffer});
     builder.add("transpose_" + name, transpose);
   }
 
@@ -78,7 +88,7 @@ class Pf3d final : public Generator {
     builder.run_every(hydro_every_, hydro_every_ - 1);
     for (int axis = 0; axis < 3; ++axis)
       add_faces(builder, "hydro_halo", axis, hydro_bytes_ * volume(cells_) / cells_[axis]);
-    builder.add("hydro", Compute{{.flops = hydro_flops_ * volume(cells_)}});
+    builder.add("hydro", sweep(Cost{.flops = hydro_flops_, .memory_traffic = hydro_traffic_} * volume(cells_)));
   }
 
   /// In a parity set of n, each member passes on n - 1 pieces of 1 / (n - 1) of its data: all of it once.
@@ -92,9 +102,11 @@ class Pf3d final : public Generator {
   Shape cells_;
   Algorithm alltoall_ = Algorithm::library;
   double coupling_flops_ = 100;
+  double coupling_traffic_ = 64;
   int hydro_every_ = 50;
   double hydro_bytes_ = 20;
   double hydro_flops_ = 500;
+  double hydro_traffic_ = 160;
   int checkpoint_every_ = 0;
   double checkpoint_bytes_ = 0;
   Store store_ = Store::file_system;

@@ -37,7 +37,9 @@ class Stencil final : public Generator {
     form.quantity("cell_flops", cell_.flops, flops, "Or its flops");
     declare_efficiency(form, graph, 0.1);
     form.quantity("cell_traffic", cell_.memory_traffic, size, "Memory traffic of one cell in one stage");
-    form.quantity("cell_memory", cell_memory_, size, "Memory that one cell takes, to check that ranks fit a node");
+    form.quantity("cell_memory", cell_memory_, size,
+                  "Memory that one cell takes: for the caches, and to check that ranks fit a node")
+        .otherwise("cell_traffic, for the caches");
     form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
     form.custom("periodic", FieldType::flag().several("or one an axis"), "false puts walls at the ends",
                 [this](const Value& value) {
@@ -174,10 +176,17 @@ class Stencil final : public Generator {
     return tasks;
   }
 
+  /// A sweep that moves each byte once has as much data as traffic.
+  double working_set(const Block& block) const {
+    if (cell_.memory_traffic == 0) return 0;
+    return (cell_memory_ > 0 ? cell_memory_ : cell_.memory_traffic) * cells_of(block, width_ * depth_);
+  }
+
   /// Ghost cells cost time, but their flops are not useful ones.
   Compute sweep(const Block& block, double layers, Lane lane = Lane::team) const {
     Compute task{cell_ * cells_of(block, layers), lane};
     task.counted_flops = cell_.flops * cells_of(block, std::min(layers, 0.0));
+    task.working_set = working_set(block);
     if (whole_planes_) task.chunks = static_cast<int>(block.back().grown_by(layers));
     return task;
   }
@@ -204,6 +213,7 @@ class Stencil final : public Generator {
     const double inner_cells = cells_of(block, -width_);
     Compute boundary{cell_ * (boundary_cost_ * (cells_of(block, ghost_layers) - inner_cells))};
     boundary.counted_flops = cell_.flops * (cells_of(block, 0) - inner_cells);
+    boundary.working_set = working_set(block);
     switch (scheme_) {
       case Scheme::blocking:
         builder.add_in_turn(halo);

@@ -174,6 +174,12 @@ TEST(Goal, AnExportWithMoreEagerSendsThanNicsKeepsItsTime) {
   EXPECT_FALSE(graph_goal(prepare(with_settings(scenario, {"schedule.steps=200"})).setup()).may_queue_sends);
 }
 
+TEST(Goal, ExportTimesMemoryTrafficAsOnAFullNode) {
+  const Scenario scenario = graph("8", R"({"op": "compute", "work": "1 ms", "memory_traffic": "10 MB"})",
+                                  {"job.ranks_per_node=8", "platform.node.memory_bandwidth=40 GB/s"});
+  EXPECT_THAT(exported(scenario), HasSubstr("calc 2000000"));
+}
+
 TEST(Goal, ExportSpellsOutCollectivesAndRefusesTheRest) {
   const Json result =
       run_goal(exported(graph("8", R"({"op": "allreduce", "bytes": "1 MB"}, {"op": "alltoall", "bytes": "1 MB"})")));

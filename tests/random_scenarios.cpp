@@ -22,6 +22,7 @@ class ScenarioMaker {
     }
     if (dice_.one_in(2)) document["job"]["collectives"] = "in-step";
     if (dice_.one_in(4)) document["schedule"]["rank_order"] = "mpi-cart";
+    if (dice_.one_in(6)) document["job"]["allocation_seed"] = 1;
     return {document, "random"};
   }
 
@@ -34,7 +35,7 @@ class ScenarioMaker {
 
   Json network() {
     const char* routing = dice_.pick({"static", "adaptive"});
-    switch (dice_.between(0, 5)) {
+    switch (dice_.between(0, 6)) {
       case 0:
         return {{"topology", "crossbar"}, {"nodes", 32}};
       case 1:
@@ -47,12 +48,19 @@ class ScenarioMaker {
                 {"nodes_per_router", 2},
                 {"global_links", dice_.between(1, 2)},
                 {"routing", routing},
-                {"detour_share", dice_.pick({0.0, 0.3})}};
+                {"detour_share", dice_.one_in(2) ? Json() : Json(dice_.pick({0.0, 0.3}))}};
+      case 3:
+        return {{"topology", "torus"}, {"shape", {8, 6, 4}}, {"job_wraps", true}, {"unit", {2, 3, 2}}, {"rings_from", dice_.pick({1, 1, 100})}};
       default:
         return {{"topology", "torus"},          {"shape", {dice_.pick({4, 8}), 4, 4}},
                 {"job_wraps", dice_.one_in(2)}, {"routing", routing},
                 {"wrap", !dice_.one_in(4)},     {"router", {1, dice_.pick({1, 1, 2}), 1}}};
     }
+  }
+
+  Json cache() {
+    return {{"size", dice_.pick({"1 MB", "4 MB"})}, {"bandwidth", rate(1e10, 4e10)}, {"cores", dice_.pick({2, 3, 8})},
+            {"core_bandwidth", rate(4e9, 8e9)}, {"fills_first", dice_.one_in(4)}};
   }
 
   Json platform() {
@@ -86,6 +94,13 @@ class ScenarioMaker {
     perhaps("mpi", "node_eager_limit", "1 kB");
     perhaps("mpi", "node_progress", dice_.pick({"on-call", "receiver", "async"}));
     perhaps("mpi", "pack_latency", time(1e-6, 1e-5));
+    perhaps("node", "core_bandwidth", rate(1e9, 2e9));
+    perhaps("node", "domains", dice_.pick({2, 4}));
+    perhaps("node", "span_penalty", 0.2);
+    perhaps("node", "fork_join_per_doubling", time(1e-7, 1e-6));
+    perhaps("node", "caches", Json::array({cache()}));
+    perhaps("network", "scatter", 0.5);
+    perhaps("network", "background_load", 0.5);
     return machine;
   }
 
@@ -107,7 +122,7 @@ class ScenarioMaker {
       made.update({{"work", time(1e-5, 3e-3)},
                    {"on", dice_.pick({"team", "team", "master"})},
                    {"chunks", dice_.pick({5, 64})}});
-      if (dice_.one_in(3)) made["memory_traffic"] = "2 MB";
+      if (dice_.one_in(3)) made.update({{"memory_traffic", "2 MB"}, {"working_set", dice_.pick({"1 MB", "3 MB"})}});
       if (dice_.one_in(3)) made["poll_every"] = time(1e-5, 1e-4);
       if (dice_.one_in(3)) made["after"] = Json::array();
       if (dice_.one_in(6)) made["only"] = dice_.pick({"rank == 1", "mod(x, 2) == 0", "y == 0"});

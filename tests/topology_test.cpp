@@ -141,7 +141,10 @@ TEST(Routes, OfAWholeGroupAreTheSumOfItsPairs) {
       {R"("shape": [4, 5, 2])", R"("shape": [6, 3, 4], "routing": "adaptive", "wrap": [true, false, true])",
        R"("shape": [8, 6], "router": [1, 2])", R"("down": [3, 4, 3], "up": [2, 3])",
        R"("down": [4, 5], "up": [3], "routing": "adaptive")", R"("nodes": 9)",
-       R"("groups": 4, "routers": [2, 3], "nodes_per_router": 2, "global_links": 2, "routing": "adaptive", "detour_share": 0.3)"}) {
+       R"("groups": 4, "routers": [2, 3], "nodes_per_router": 2, "global_links": 2, "routing": "adaptive", "detour_share": 0.3)",
+       R"("groups": 4, "routers": [2, 3], "nodes_per_router": 2, "routing": "adaptive")",
+       R"("shape": [4, 6, 4], "job_wraps": true, "unit": [2, 3, 2])",
+       R"("shape": [4, 9, 2], "job_wraps": true, "unit": [2, 3, 2], "rings_from": 1)"}) {
     const auto topology = whole_machine(network);
     for (int trial = 0; trial < 10; ++trial) {
       std::vector<Endpoint> from{{0, 1}};

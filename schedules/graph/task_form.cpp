@@ -65,6 +65,9 @@ void TaskForm::declare(Form& form, Compute& loop) {
   quantity(form, "work", loop.cost.work, time, "Its time on one thread");
   quantity(form, "flops", loop.cost.flops, flops, "Or its flops");
   quantity(form, "memory_traffic", loop.cost.memory_traffic, size, "Bytes that it needs from the node's memory");
+  quantity(form, "working_set", loop.working_set, size,
+           "The data that this traffic goes round in, which a cache may hold")
+      .otherwise("it is never cached");
   quantity(form, "counted_flops", loop.counted_flops, flops, "Useful flops, for the report").otherwise("flops");
   form.choice("on", loop.lane, lane_names, "Which threads run it");
   count(form, "chunks", loop.chunks, 1, 1'000'000'000, "Pieces of the loop that cannot be divided");

@@ -110,4 +110,21 @@ std::optional<Shape> nearest_cube(int count, const Shape& room) {
 
 Shape nearest_cube(int count, int axes) { return *nearest_cube(count, Shape(axes, count)); }
 
+int side_sum(const Shape& shape) { return std::accumulate(shape.begin(), shape.end(), 0); }
+
+Shape compact_block(int count, const Shape& room) {
+  Shape padded(room.size(), 1);
+  while (volume(padded) < count) {
+    int shortest = none;
+    for (int axis = 0; axis < std::ssize(room); ++axis) {
+      if (padded[axis] < room[axis] && (shortest == none || padded[axis] < padded[shortest])) shortest = axis;
+    }
+    ++padded[shortest];
+  }
+  // An exact block is taken unless its sides sum to this many times those of one with spare points.
+  constexpr double tolerated_elongation = 1.5;
+  const std::optional<Shape> exact = nearest_cube(count, room);
+  return exact && side_sum(*exact) <= tolerated_elongation * side_sum(padded) ? *exact : padded;
+}
+
 }  // namespace overlapsim

@@ -66,6 +66,11 @@ std::vector<int> divisors(int count);
 /// The box of exactly `count` points within `room` that is nearest a cube, its longest sides first where they fit.
 std::optional<Shape> nearest_cube(int count, const Shape& room);
 
+int side_sum(const Shape& shape);
+
+/// A box of at least `count` points within `room`, which holds that many.
+Shape compact_block(int count, const Shape& room);
+
 /// As MPI_Dims_create: 24 on three axes is 4x3x2.
 Shape nearest_cube(int count, int axes);
 

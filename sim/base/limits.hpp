@@ -6,6 +6,7 @@ namespace overlapsim::limits {
 inline constexpr int ranks = 1 << 24;
 inline constexpr int nodes = 1 << 24;
 inline constexpr int cores = 1 << 16;
+inline constexpr int caches = 8;  ///< Levels of one node.
 inline constexpr int axes = 8;
 inline constexpr int steps = 1'000'000'000;
 inline constexpr int tasks = 2'000'000;

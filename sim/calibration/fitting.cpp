@@ -45,10 +45,8 @@ std::vector<Parameter> fit_parameters(const Observations& observations, std::vec
     for (std::size_t point = 0; point < points.size(); ++point) {
       if (std::any_of(results[point].begin(), results[point].end(), std::mem_fn(&Json::is_null))) continue;
       const Numbers figures = observations.figures_from(results[point]);
-      for (std::size_t row = 0; row < figures.size(); ++row) {
-        const double weight = observations.weights.empty() ? 1 : observations.weights[row];
-        residuals[point].push_back(weight * std::log(std::max(figures[row] / observations.figures[row], 1e-12)));
-      }
+      for (std::size_t row = 0; row < figures.size(); ++row)
+        residuals[point].push_back(std::log(std::max(figures[row] / observations.figures[row], 1e-12)));
     }
     return residuals;
   };

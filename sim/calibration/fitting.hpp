@@ -14,7 +14,6 @@ struct Observations {
   Scenario scenario;
   std::vector<Settings> runs;
   Numbers figures;  ///< All above zero.
-  Numbers weights;  ///< Empty if all figures are as good.
   std::function<Numbers(const std::vector<Json>&)> figures_from;
 
   /// The results of all runs, with `settings` beneath their own.

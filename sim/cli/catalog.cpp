@@ -4,6 +4,7 @@
 
 #include "bundle/bundle.hpp"
 #include "cli/shared_options.hpp"
+#include "machine/idle_keys.hpp"
 #include "scenario/platforms.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/simulation.hpp"
@@ -73,12 +74,14 @@ std::string machine_text(const Json& object) {
            printable(source.get<std::string>())});
     }
   }
+  std::string notes;
+  for (const std::string& note : idle_keys(platform)) notes += "Note: " + note + "\n";
   return fmt::format("{}{}\n{} nodes, {} cores, {} peak, bisection {} each way\n\n{}", printable(platform.name),
                      platform.description.empty() ? "" : ": " + printable(platform.description), count_text(nodes),
                      count_text(nodes * platform.node.cores),
                      quantity_text(nodes * platform.node.cores * platform.node.core_speed, Dimension::speed),
                      quantity_text(bisection_bandwidth(platform.network), Dimension::bandwidth),
-                     table_text(figures, "l"));
+                     table_text(figures, "l") + notes);
 }
 
 std::string library_text(const Json& library) {

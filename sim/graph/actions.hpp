@@ -32,6 +32,7 @@ struct Compute {
   int chunks = 0;                         ///< Indivisible pieces of the loop; 0 for a loop that divides perfectly.
   bool opens_region = true;
   double poll_every = 0;
+  double working_set = 0;  ///< The bytes that its traffic goes round in; 0 if they are not known, and so never cached.
 
   double useful_flops() const { return counted_flops.value_or(cost.flops); }
 };

@@ -19,14 +19,14 @@ class Dragonfly final : public Topology {
         global_links_(network.global_links),
         has_gateways_by_group_(network.gateways_by_group),
         is_adaptive_(network.routing == Routing::adaptive),
-        detour_share_(is_adaptive_ && groups_ > 2 ? network.detour_share : 0) {
+        detour_share_(is_adaptive_ && groups_ > 2 ? network.detour_share.value_or(0) : 0) {
     add_kind({.label = "node link", .bandwidth = network.link_bandwidth, .parallel = network.nics});
     add_kind({.label = "node link", .bandwidth = network.link_bandwidth, .parallel = network.nics});
     add_kind({"global link", network.global_bandwidth, group_span_, is_adaptive_ ? groups_ : groups_ * global_links_,
-              is_adaptive_ ? global_links_ : 1});
+              is_adaptive_ ? global_links_ : 1, true});
     for (int axis = 0; axis < routers_.axes(); ++axis) {
       add_kind({fmt::format("local link, axis {}", axis), network.local_bandwidth[axis], router_span_,
-                routers_.extent(axis)});
+                routers_.extent(axis), 1, true});
     }
   }
 
@@ -37,18 +37,7 @@ class Dragonfly final : public Topology {
   }
 
   int route_all(std::span<const Endpoint> from, std::span<const Endpoint> to, LinkSink& sink) const override {
-    int hops = 0;
-    const auto load_node_links = [&](int kind, std::span<const Endpoint> own, std::span<const Endpoint> others) {
-      const double all_others = total_ranks(others);
-      for (const Endpoint& endpoint : own) {
-        const double outside = all_others - ranks_on(others, endpoint.node);
-        if (outside == 0) continue;
-        sink.add({kind, endpoint.node}, outside * endpoint.ranks);
-        hops = 2;
-      }
-    };
-    load_node_links(node_up, from, to);
-    load_node_links(node_down, to, from);
+    int hops = load_node_links(from, to, sink);
     const std::vector<Endpoint> receivers = gather(to, router_span_);
     for (const Endpoint& sender : gather(from, router_span_)) {
       for (const Endpoint& receiver : receivers) {
@@ -86,8 +75,6 @@ class Dragonfly final : public Topology {
   }
 
  private:
-  static constexpr int node_up = 0;
-  static constexpr int node_down = 1;
   static constexpr int global = 2;
   static constexpr int local = 3;  ///< And the next, for a second axis.
 

@@ -20,8 +20,9 @@ class FatTree final : public Topology {
         uplinks *= network.up[level - 1];
       }
       const std::string label = level == 0 ? "node link" : fmt::format("level {} uplink", level);
-      const LinkKind kind{label, network.link_bandwidth, span, is_adaptive ? 1 : uplinks,
-                          network.nics * (is_adaptive ? uplinks : 1)};
+      const LinkKind kind{
+          label,    network.link_bandwidth, span, is_adaptive ? 1 : uplinks, network.nics * (is_adaptive ? uplinks : 1),
+          level > 0};
       add_kind(kind);
       add_kind(kind);
     }

@@ -153,12 +153,17 @@ void declare_job(Form& form, Job& job) {
       .otherwise("as many as the ranks need");
   form.count("ranks_per_node", job.ranks_per_node, 1, limits::cores, "MPI ranks on one node");
   form.count("threads", job.threads, 1, limits::cores, "Per rank").otherwise("cores / ranks_per_node");
-  form.shape("shape", job.shape, 1, limits::axes, "Torus only: the job's block of nodes")
+  form.shape("shape", job.shape, 1, limits::axes,
+             "Torus only: the job's block of nodes. On Tofu it has one, two or three axes")
       .otherwise("matches the split, or nearest a cube");
   Form& mapping = form.section("mapping", "Where each rank runs: an object, or just a kind or an order");
   declare_mapping(mapping, job.mapping);
   form.field("mapping").store = [&job, &mapping](const Value& value) { read_mapping(value, job.mapping, mapping); };
   declare_holes(form.section("holes", "An irregular allocation"), job.holes);
+  form.custom("allocation_seed", FieldType::whole_number(0, largest_seed),
+              "On a shared machine: draws which nodes the job gets, and the other jobs' load on each link",
+              [&job](const Value& value) { job.allocation_seed = value.count(0, largest_seed); })
+      .otherwise("both are spread evenly");
   declare_noise(form.section("noise", "Variation in compute time"), job.noise);
   form.choice("collectives", job.collectives,
               {{"auto", CollectiveModel::automatic},

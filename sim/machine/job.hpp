@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,7 @@ struct Job {
   Shape shape;
   Mapping mapping;
   Holes holes;
+  std::optional<int> allocation_seed;
   Noise noise;
   CollectiveModel collectives = CollectiveModel::automatic;
 };

@@ -6,14 +6,10 @@
 #include <optional>
 
 #include "machine/mapping.hpp"
+#include "machine/tofu.hpp"
 
 namespace overlapsim {
 namespace {
-
-/// An exact block is taken unless its sides sum to this many times those of one with spare nodes.
-constexpr double tolerated_elongation = 1.5;
-
-int side_sum(const Shape& shape) { return std::accumulate(shape.begin(), shape.end(), 0); }
 
 Shape times(Shape shape, const Shape& factors) {
   std::transform(shape.begin(), shape.end(), factors.begin(), shape.begin(), std::multiplies<>());
@@ -23,20 +19,6 @@ Shape times(Shape shape, const Shape& factors) {
 Shape over(Shape shape, const Shape& factors) {
   std::transform(shape.begin(), shape.end(), factors.begin(), shape.begin(), std::divides<>());
   return shape;
-}
-
-/// A box of at least `count` points within `room`, which holds that many.
-Shape compact_block(int count, const Shape& room) {
-  Shape padded(room.size(), 1);
-  while (volume(padded) < count) {
-    int shortest = none;
-    for (int axis = 0; axis < std::ssize(room); ++axis) {
-      if (padded[axis] < room[axis] && (shortest == none || padded[axis] < padded[shortest])) shortest = axis;
-    }
-    ++padded[shortest];
-  }
-  const std::optional<Shape> exact = nearest_cube(count, room);
-  return exact && side_sum(*exact) <= tolerated_elongation * side_sum(padded) ? *exact : padded;
 }
 
 /// The grid that runs of `run` consecutive ranks form, if they are boxes of it: 8x6 in runs of 16 is 1x3.
@@ -81,7 +63,12 @@ std::optional<Tiling> match(Shape grid, const Shape& room, bool may_reorder) {
 class TorusLayout {
  public:
   TorusLayout(const NetworkSpec& network, const Job& job, const RankGrid& ranks, int block_nodes)
-      : job_(job), ranks_(ranks), block_nodes_(block_nodes), room_(job.shape.empty() ? network.shape : job.shape) {}
+      : job_(job), ranks_(ranks), block_nodes_(block_nodes), room_(job.shape.empty() ? network.shape : job.shape) {
+    const bool names_places =
+        job.mapping.kind == MappingKind::file || job.mapping.kind == MappingKind::tile || !job.holes.at.empty();
+    if (is_tofu(network) && job.shape.empty() && !names_places && block_nodes < network.rings_from)
+      unit_ = network.unit;
+  }
 
   Layout choose() const {
     const Mapping& asked = job_.mapping;
@@ -119,6 +106,10 @@ class TorusLayout {
       if (box_nodes == 1 || split_axes == std::ssize(room)) {
         if (auto matched = match(*grid, room, may_reorder)) return matched;
       }
+    }
+    if (box_nodes == 1 && !unit_.empty() && volume(over(room, unit_)) * volume(unit_) >= block_nodes_) {
+      const int units = ceil_div(block_nodes_, static_cast<int>(volume(unit_)));
+      return Tiling{times(unit_, compact_block(units, over(room, unit_))), ""};
     }
     return Tiling{compact_block(ceil_div(block_nodes_, box_nodes), room), ""};
   }
@@ -163,12 +154,18 @@ class TorusLayout {
   const RankGrid& ranks_;
   int block_nodes_;
   Shape room_;
+  Shape unit_;  ///< Of Tofu, where a job with no shape of its own gets whole units.
 };
 
 void check_shape(const NetworkSpec& network, const Job& job) {
   if (job.shape.empty()) return;
   if (network.topology != TopologyKind::torus) refuse("job.shape: only a torus has shapes: use job.nodes");
-  if (!fits(job.shape, network.shape)) {
+  if (is_tofu(network) && job.shape.size() < 3) {
+    if (!fold_into_tofu(network, job.shape)) {
+      refuse("job.shape: {} cannot be folded into the machine's {}: shrink it, or give three axes",
+             shape_text(job.shape), shape_text(network.shape));
+    }
+  } else if (!fits(job.shape, network.shape)) {
     refuse("job.shape: {} does not fit the machine's {} axis by axis: shrink it, or extend platform.network.shape",
            shape_text(job.shape), shape_text(network.shape));
   }

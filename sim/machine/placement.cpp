@@ -75,13 +75,17 @@ Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) 
                 asked.file.string());
   }
   job.nodes = count_nodes(platform, job, rank_count, map);
-  const Layout layout = choose_layout(platform.network, job, ranks);
+  const Tenancy tenancy(platform.network, job);
+  const NetworkSpec network = tenancy.thinned(platform.network);
+  job.holes = tenancy.holes(job.holes);
+  const Layout layout = choose_layout(network, job, ranks);
   const Grid block(layout.block);
 
   Placement placement{layout.mapping,
                       {block, find_holes(job.holes, block), job.nodes, rank_count, job.ranks_per_node},
-                      make_topology(platform.network, layout.block),
-                      {}};
+                      make_topology(network, layout.block),
+                      {},
+                      tenancy};
   const std::vector<bool>& is_hole = placement.allocation.is_hole;
   if (const auto free = std::count(is_hole.begin(), is_hole.end(), false); free < job.nodes) {
     refuse("job.holes: they leave {} nodes of the block {}, but the job needs {}: enlarge job.shape, or have fewer",

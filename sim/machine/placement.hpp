@@ -5,6 +5,7 @@
 
 #include "machine/layout.hpp"
 #include "machine/mapping.hpp"
+#include "machine/tenancy.hpp"
 #include "machine/topology.hpp"
 
 namespace overlapsim {
@@ -15,6 +16,12 @@ struct Placement {
   Allocation allocation;
   std::shared_ptr<const Topology> topology;
   std::vector<int> node_of;  ///< In the topology's numbering, which may reach past the block.
+  Tenancy tenancy;
+
+  /// For a network with other figures, but the same wiring.
+  void rewire(const NetworkSpec& network) {
+    topology = make_topology(tenancy.thinned(network), allocation.block.extents());
+  }
 
   /// Of a rank, in the block's numbering.
   int block_node(int rank) const { return allocation.block.point(topology->nodes().coordinates(node_of[rank])); }

@@ -41,7 +41,9 @@ void complete_torus(NetworkSpec& network, const Value& object) {
   one_an_axis("wrap", network.wrap, true);
   one_an_axis("router", network.router, 1);
   one_an_axis("axis_bandwidth", network.axis_bandwidth, network.link_bandwidth);
+  one_an_axis("axis_links", network.axis_links, 1);
   for (std::size_t axis = 0; axis < axes; ++axis) {
+    network.axis_bandwidth[axis] *= network.axis_links[axis];
     if (network.shape[axis] % network.router[axis] == 0) continue;
     object.fail("the router's box {} must divide the shape {}", shape_text(network.router), shape_text(network.shape));
   }
@@ -89,7 +91,7 @@ double torus_bisection(const NetworkSpec& network) {
 std::vector<std::string> topology_keys(TopologyKind topology) {
   switch (topology) {
     case TopologyKind::torus:
-      return {"shape", "wrap", "job_wraps", "job_wraps_from", "router", "axis_bandwidth"};
+      return {"shape", "wrap", "job_wraps", "job_wraps_from", "router", "axis_bandwidth", "axis_links", "unit", "rings_from"};
     case TopologyKind::fat_tree:
       return {"down", "up"};
     case TopologyKind::dragonfly:
@@ -107,6 +109,10 @@ Platform read_platform(const Value& object) {
   form.read(object);
 
   platform.mpi.switch_points.write_into(platform.mpi.algorithms);
+  // A platform that extends another may have fewer cores.
+  NodeSpec& node = platform.node;
+  node.domains = std::min(node.domains, node.cores);
+  for (CacheSpec& cache : node.caches) cache.cores = std::min(cache.cores, node.cores);
   NetworkSpec& network = platform.network;
   const Value given = *object.find("network");
   if (!given.find("topology")) network.topology = topology_by_size(given);

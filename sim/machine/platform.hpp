@@ -14,16 +14,37 @@ enum class TopologyKind { crossbar, torus, fat_tree, dragonfly };
 enum class Routing { fixed, adaptive };
 enum class ProgressMode { on_call, receiver, async, thread };
 
+/// Whether it has links between switches, which a job shares with others.
+inline bool has_switches(TopologyKind kind) {
+  return kind == TopologyKind::fat_tree || kind == TopologyKind::dragonfly;
+}
+
 inline bool needs_calls(ProgressMode mode) { return mode == ProgressMode::on_call || mode == ProgressMode::receiver; }
 
 extern const Names<TopologyKind> topology_names;
+
+/// A node has one for every so many cores.
+struct CacheSpec {
+  double size = 0;
+  double bandwidth = 0;
+  int cores = 0;
+  double core_bandwidth = unlimited;
+  bool fills_first = false;  ///< It is a fast memory, and holds data until it is full.
+};
 
 struct NodeSpec {
   int cores = 0;
   double core_speed = 0;
   double memory = unlimited;
   double memory_bandwidth = unlimited;
+  double core_bandwidth = unlimited;
+  int domains = 1;
+  std::vector<CacheSpec> caches;  ///< From the one with the least room for a core.
   double fork_join = 0;
+  double fork_join_per_doubling = 0;
+  double span_penalty = 0;
+
+  bool prices_traffic() const { return memory_bandwidth != unlimited || core_bandwidth != unlimited; }
 };
 
 struct NetworkSpec {
@@ -36,6 +57,10 @@ struct NetworkSpec {
   double crowding_loss = 0;
   int nics = 1;
 
+  // fat tree and dragonfly
+  double scatter = 0;
+  double background_load = 0;
+
   int nodes = 0;  ///< Of a crossbar.
 
   // torus
@@ -44,7 +69,10 @@ struct NetworkSpec {
   bool job_wraps = false;
   int job_wraps_from = 1;
   Shape router;
-  std::vector<double> axis_bandwidth;
+  std::vector<double> axis_bandwidth;  ///< Of all the `axis_links` together.
+  Shape axis_links;
+  Shape unit;  ///< Of Tofu.
+  int rings_from = std::numeric_limits<int>::max();
 
   // fat tree
   Shape down;
@@ -58,7 +86,7 @@ struct NetworkSpec {
   bool gateways_by_group = false;
   std::vector<double> local_bandwidth;  ///< By axis of a group.
   double global_bandwidth = 0;
-  double detour_share = 0;
+  std::optional<double> detour_share;
 };
 
 /// What holds for messages between nodes from one size up.

@@ -1,5 +1,7 @@
 #include "machine/platform_form.hpp"
 
+#include <algorithm>
+
 #include "base/limits.hpp"
 
 namespace overlapsim {
@@ -7,12 +9,41 @@ namespace {
 
 using enum Dimension;
 
+void read_caches(const Value& list, NodeSpec& node) {
+  for (const Value& item : list.items()) {
+    CacheSpec& cache = node.caches.emplace_back();
+    Form form;
+    form.rate("size", cache.size, size, "Of one cache").required();
+    form.rate("bandwidth", cache.bandwidth, bandwidth, "Shared by its cores").required();
+    form.count("cores", cache.cores, 1, limits::cores, "That share one").required();
+    form.rate("core_bandwidth", cache.core_bandwidth, bandwidth, "");
+    form.flag("fills_first", cache.fills_first, "");
+    form.read(item);
+    if (node.caches.size() > limits::caches) list.fail("a node has at most {} levels of cache", limits::caches);
+  }
+  std::stable_sort(node.caches.begin(), node.caches.end(), [](const CacheSpec& one, const CacheSpec& other) {
+    return one.size / one.cores < other.size / other.cores;
+  });
+}
+
 void declare_node(Form& form, NodeSpec& node) {
   form.count("cores", node.cores, 1, limits::cores, "Cores of one node").required();
   form.rate("core_speed", node.core_speed, speed, "Peak speed of one core").required();
   form.rate("memory", node.memory, size, "Memory of one node");
   form.rate("memory_bandwidth", node.memory_bandwidth, bandwidth, "Shared by all threads and ranks of a node");
+  form.rate("core_bandwidth", node.core_bandwidth, bandwidth, "The memory traffic that one thread can draw");
+  form.count("domains", node.domains, 1, limits::cores,
+             "NUMA domains, each with its share of the cores and of memory_bandwidth");
+  form.custom(
+      "caches", {"list of {size, bandwidth, cores, core_bandwidth, fills_first}"},
+      "One such cache for every so many cores. It serves the traffic of working sets that fit, and one thread "
+      "draws at most core_bandwidth from it, if that is given. With fills_first it is a fast memory, such as MCDRAM",
+      [&node](const Value& list) { read_caches(list, node); });
   form.quantity("fork_join", node.fork_join, time, "Time to fork and join the threads of one parallel region");
+  form.quantity("fork_join_per_doubling", node.fork_join_per_doubling, time,
+                "And more, for each doubling of the threads");
+  form.number("span_penalty", node.span_penalty, 0, 10,
+              "The loops of a rank whose threads span k domains take this share, times 1 - 1/k, longer");
 }
 
 void declare_bandwidths(Form& form, const char* key, std::vector<double>& bandwidths, const char* help) {
@@ -37,6 +68,13 @@ void declare_torus(Form& form, NetworkSpec& network) {
   form.count("job_wraps_from", network.job_wraps_from, 1, limits::nodes, "Torus: the smallest block that wraps so");
   form.shape("router", network.router, 1, limits::axes, "Torus: the box of nodes on one router").otherwise("one node");
   declare_bandwidths(form, "axis_bandwidth", network.axis_bandwidth, "Torus: a link along each axis");
+  form.shape("axis_links", network.axis_links, 1, limits::axes, "Torus: links side by side along each axis")
+      .otherwise("1");
+  form.shape("unit", network.unit, 3, 3,
+             "Tofu, a torus of three axes whose jobs wrap: the nodes of a unit along its axes a, b and c");
+  form.count("rings_from", network.rings_from, 1, limits::nodes,
+             "Tofu: from this size on, a job of three axes is routed along its rings, which is faster to simulate")
+      .otherwise("none is");
 }
 
 void declare_dragonfly(Form& form, NetworkSpec& network) {
@@ -49,8 +87,10 @@ void declare_dragonfly(Form& form, NetworkSpec& network) {
   declare_bandwidths(form, "local_bandwidth", network.local_bandwidth, "Dragonfly: a link within a group");
   form.rate("global_bandwidth", network.global_bandwidth, bandwidth, "Dragonfly: a link between groups")
       .otherwise("link_bandwidth");
-  form.number("detour_share", network.detour_share, 0, 1,
-              "Dragonfly, adaptive: the share of bytes that go by way of a third group");
+  form.custom("detour_share", FieldType::number(0, 1),
+              "Dragonfly, adaptive: the share of bytes that go by way of a third group",
+              [&network](const Value& value) { network.detour_share = value.number(0, 1); })
+      .otherwise("as much detour as helps, within a group too");
 }
 
 void declare_network(Form& form, NetworkSpec& network) {
@@ -68,6 +108,10 @@ void declare_network(Form& form, NetworkSpec& network) {
   form.choice("routing", network.routing,
               {{"static", Routing::fixed}, {"minimal", Routing::fixed}, {"adaptive", Routing::adaptive}},
               "One shortest route a pair, or the bytes spread evenly over many");
+  form.number("scatter", network.scatter, 0, 0.9,
+              "Fat tree, dragonfly: the share of the nodes on a job's switches that other jobs hold");
+  form.number("background_load", network.background_load, 0, 0.9,
+              "Fat tree, dragonfly: the share of each link between switches that other jobs take from a small job");
   form.count("nodes", network.nodes, 1, limits::nodes, "Crossbar: its nodes");
   declare_torus(form, network);
   form.shape("down", network.down, 1, limits::axes, "Fat tree: children per switch, from the leaves up");

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "machine/tofu.hpp"
+
 namespace overlapsim {
 
 std::unique_ptr<Topology> make_topology(const NetworkSpec& network, const Shape& block) {
   switch (network.topology) {
     case TopologyKind::torus:
-      return make_torus(network, block);
+      return is_tofu(network) ? make_tofu(network, block) : make_torus(network, block);
     case TopologyKind::dragonfly:
-      return make_dragonfly(network, block);
+      return network.routing == Routing::adaptive && !network.detour_share ? make_pooled_dragonfly(network, block)
+                                                                           : make_dragonfly(network, block);
     default:
       return make_fat_tree(network, block);  // A crossbar is a tree of one switch.
   }
@@ -23,6 +26,22 @@ std::vector<Endpoint> gather(std::span<const Endpoint> endpoints, int span) {
     runs.back().ranks += endpoint.ranks;
   }
   return runs;
+}
+
+int load_node_links(std::span<const Endpoint> from, std::span<const Endpoint> to, LinkSink& sink) {
+  int hops = 0;
+  const auto load = [&](int kind, std::span<const Endpoint> own, std::span<const Endpoint> others) {
+    const double all_others = total_ranks(others);
+    for (const Endpoint& endpoint : own) {
+      const double outside = all_others - ranks_on(others, endpoint.node);
+      if (outside == 0) continue;
+      sink.add({kind, endpoint.node}, outside * endpoint.ranks);
+      hops = 2;
+    }
+  };
+  load(node_up, from, to);
+  load(node_down, to, from);
+  return hops;
 }
 
 int ranks_on(std::span<const Endpoint> endpoints, int node) {

@@ -17,6 +17,8 @@ struct LinkKind {
   int span = 1;
   int count = 1;
   int parallel = 1;  ///< One link stands for so many that always carry the same load.
+  bool joins_switches = false;
+  int axis = 0;  ///< On a torus, the job's axis that it serves.
   // Of a pool: all the links of a router or a group, which adaptive routes use as one.
   int neighbours = 0;       ///< That they lead to.
   int busy_neighbours = 0;  ///< On which the job has nodes.
@@ -89,12 +91,22 @@ class Topology {
 
 /// `block` is the job's box on a torus, and the count of the machine's first nodes elsewhere.
 std::unique_ptr<Topology> make_torus(const NetworkSpec& network, const Shape& block);
+/// Each ring is folded into so many `rails`, lines of nodes side by side.
+std::unique_ptr<Topology> make_rings(const NetworkSpec& network, const Shape& block, const Shape& rails);
 std::unique_ptr<Topology> make_fat_tree(const NetworkSpec& network, const Shape& block);
 std::unique_ptr<Topology> make_dragonfly(const NetworkSpec& network, const Shape& block);
+std::unique_ptr<Topology> make_pooled_dragonfly(const NetworkSpec& network, const Shape& block);
 std::unique_ptr<Topology> make_topology(const NetworkSpec& network, const Shape& block);
 
 /// Joins the endpoints within each run of `span` nodes, under the run's first node.
 std::vector<Endpoint> gather(std::span<const Endpoint> endpoints, int span);
+
+/// A dragonfly's first two kinds of link.
+inline constexpr int node_up = 0;
+inline constexpr int node_down = 1;
+
+/// Loads those for `route_all`, and returns their hops: 2, or 0 if no message leaves its node.
+int load_node_links(std::span<const Endpoint> from, std::span<const Endpoint> to, LinkSink& sink);
 
 /// The ranks that sorted `endpoints` have on `node`.
 int ranks_on(std::span<const Endpoint> endpoints, int node);

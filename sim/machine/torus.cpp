@@ -24,13 +24,15 @@ double share_of_orders(int axes, int before) {
 /// A router goes by the number of its first node. Links of kind `axis` leave it: index 0 upward, 1 downward.
 class Torus final : public Topology {
  public:
-  Torus(const NetworkSpec& network, const Shape& shape, const std::vector<bool>& wraps)
+  Torus(const NetworkSpec& network, const Shape& shape, const std::vector<bool>& wraps, const Shape& rails = {})
       : Topology(Grid(shape)), router_(network.router), is_adaptive_(network.routing == Routing::adaptive) {
     for (int axis = 0; axis < nodes().axes(); ++axis) {
       const int extent = shape[axis] / router_[axis];
       rings_.push_back({extent, wraps[axis] && extent > 2});
       steps_.push_back(router_[axis] * nodes().stride(axis));
-      add_kind({.label = fmt::format("axis {}", axis), .bandwidth = network.axis_bandwidth[axis], .count = 2});
+      add_kind(
+          {.label = fmt::format("axis {}", axis), .bandwidth = network.axis_bandwidth[axis], .count = 2, .axis = axis});
+      far_weights_.push_back(rails.empty() ? 1 : std::min(1.0, 2.0 / rails[axis]));
     }
   }
 
@@ -138,6 +140,7 @@ class Torus final : public Topology {
     const bool is_tie = ring.wraps && 2 * hops == ring.extent;
     const bool goes_up = start + hops == end || start + hops == end + ring.extent;
     if (is_tie) messages /= 2;
+    if (hops > 1) messages *= far_weights_[axis];
     for (int hop = 0, at = start; (goes_up || is_tie) && hop < hops; ++hop, at = at + 1 < ring.extent ? at + 1 : 0) {
       sink.add(link_at(line, axis, at, true), messages);
     }
@@ -169,9 +172,18 @@ class Torus final : public Topology {
       walk(line, axis, from.places()[0], to.places()[0], from.ranks(0) * to.ranks(0) * share, sink);
       return;
     }
-    ring.load_upward(from, to, [&](int at, double load) { sink.add(link_at(line, axis, at, true), load * share); });
+    const double far_share = share * far_weights_[axis];
+    for (std::size_t index = 0; far_share < share && index < from.places().size(); ++index) {
+      const int place = from.places()[index];
+      for (const int next : {place + 1, place - 1}) {
+        const double pairs = from.ranks(index) * (to.up_to(next, ring.extent) - to.up_to(next - 1, ring.extent));
+        if (pairs > 0 && (ring.wraps || (next >= 0 && next < ring.extent)))
+          sink.add(link_at(line, axis, place, next > place), pairs * (share - far_share));
+      }
+    }
+    ring.load_upward(from, to, [&](int at, double load) { sink.add(link_at(line, axis, at, true), load * far_share); });
     ring.load_upward(from.mirrored(ring.extent), to.mirrored(ring.extent), [&](int at, double load) {
-      sink.add(link_at(line, axis, ring.extent - 1 - at, false), load * share);
+      sink.add(link_at(line, axis, ring.extent - 1 - at, false), load * far_share);
     });
   }
 
@@ -200,9 +212,16 @@ class Torus final : public Topology {
   bool is_adaptive_;
   std::vector<Ring> rings_;
   std::vector<int> steps_;  ///< From one router's number to the next one's.
+  /// By axis, what a message that goes past its neighbour weighs on a link. A ring has two links across its middle, but
+  /// one that is folded into three rails has three, so there it is 2/3.
+  std::vector<double> far_weights_;
 };
 
 }  // namespace
+
+std::unique_ptr<Topology> make_rings(const NetworkSpec& network, const Shape& block, const Shape& rails) {
+  return std::make_unique<Torus>(network, block, std::vector<bool>(block.size(), true), rails);
+}
 
 std::unique_ptr<Topology> make_torus(const NetworkSpec& network, const Shape& block) {
   const bool is_private = network.job_wraps && volume(block) >= network.job_wraps_from;

@@ -4,6 +4,7 @@
 
 #include "base/limits.hpp"
 #include "collectives/expansion.hpp"
+#include "machine/cores.hpp"
 #include "report/goal_nics.hpp"
 #include "report/graph_writers.hpp"
 
@@ -18,10 +19,6 @@ void check_sayable(const Setup& setup) {
       const std::string of_task = fmt::format(R"( (task "{}"))", printable(setup.graph.names[task.name]));
       if (task.is<Write>()) refuse_key("a write" + of_task);
       if (task.is<Collective>() && task.as<Collective>().measured_time) refuse_key("a measured collective" + of_task);
-      if (task.is<Compute>() && task.as<Compute>().cost.memory_traffic > 0 &&
-          setup.platform.node.memory_bandwidth != unlimited) {
-        refuse_key("memory traffic against node.memory_bandwidth" + of_task);
-      }
       if (task.is_shared_loop() && setup.working_threads() > 1) {
         refuse("GOAL cannot say a loop that threads share{}: set job.threads to 1", of_task);
       }
@@ -71,8 +68,10 @@ class RankWriter {
     const Graph& graph = setup_.graph;
     if (!task.rhythm.runs_in(step) || task.is<Wait>()) return {add("calc 0")};
     if (const auto* loop = task.if_is<Compute>()) {
-      const double seconds = loop->cost.seconds_at(setup_.flop_rate());
-      return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds / graph.speed_up(1), cpu(task.thread)))};
+      const double rate = Cores(setup_.platform.node, setup_.job).rate_on_full_node(loop->working_set);
+      const double seconds =
+          std::max(loop->cost.seconds_at(setup_.flop_rate()) / graph.speed_up(1), loop->cost.memory_traffic / rate);
+      return {add(fmt::format("calc {:.0f}{}", 1e9 * seconds, cpu(task.thread)))};
     }
     if (const auto* send = task.if_is<Send>()) return {add_send(send->bytes, send->to, send->tag, task.thread, nic)};
     if (const auto* receive = task.if_is<Receive>()) return {add_receive(receive->bytes, receive->from, receive->tag)};

@@ -42,6 +42,7 @@ struct ActionKeys {
     if (cost.work > 0 || cost.flops == 0) keys["work"] = exact(cost.work, "s");
     if (cost.flops > 0) keys["flops"] = exact(cost.flops, "flop");
     if (cost.memory_traffic > 0) keys["memory_traffic"] = exact(cost.memory_traffic, "B");
+    if (loop.working_set > 0) keys["working_set"] = exact(loop.working_set, "B");
     if (loop.useful_flops() != cost.flops) keys["counted_flops"] = exact(loop.useful_flops(), "flop");
     if (loop.lane != Lane::team) keys["on"] = name_of(loop.lane, lane_names);
     if (loop.chunks > 0) keys["chunks"] = loop.chunks;

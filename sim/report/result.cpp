@@ -48,7 +48,7 @@ Json notes(const Setup& setup, const Outcome& outcome) {
   });
   const Platform& platform = setup.platform;
   Json list = Json::array();
-  if (has_traffic && platform.node.memory_bandwidth == unlimited) {
+  if (has_traffic && !platform.node.prices_traffic()) {
     list.push_back("The platform has no node.memory_bandwidth, so memory traffic takes no time.");
   }
   if (setup.job.ranks_per_node > 1 && outcome.messages > 0 &&
@@ -62,6 +62,13 @@ double seconds_of(const ClosedForm& form, const Platform& platform) {
   const MpiSpec& mpi = platform.mpi;
   return form.collectives * mpi.latency_of(CollectiveOp::alltoall) + form.messages * (mpi.latency + mpi.overhead) +
          form.bytes / platform.network.link_bandwidth;
+}
+
+/// That the job's nodes hang on.
+int count_switches(const Setup& setup) {
+  std::vector<bool> is_used(setup.topology().nodes().size());
+  for (const int node : setup.placement.node_of) is_used[node / setup.placement.tenancy.switch_span] = true;
+  return static_cast<int>(std::count(is_used.begin(), is_used.end(), true));
 }
 
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
@@ -110,6 +117,12 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
       {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
       {"approximate", outcome.is_approximate},
       {"notes", notes(setup, outcome)}};
+  if (const Tenancy& tenancy = setup.placement.tenancy; tenancy.scatter > 0 || tenancy.background_load > 0) {
+    result["allocation"] = {{"switches", count_switches(setup)},
+                            {"scatter", tenancy.scatter},
+                            {"background_load", tenancy.background_load}};
+    if (tenancy.seed) result["allocation"]["seed"] = *tenancy.seed;
+  }
   if (outcome.imbalance) result["imbalance_s"] = *outcome.imbalance;
   if (outcome.is_approximate) {
     result["notes"].push_back(

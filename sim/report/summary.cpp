@@ -63,6 +63,17 @@ std::string stages_text(const Json& result) {
   return table_text(table, "lrrl") + (more > 0 ? fmt::format("and {} shorter stages: see --json\n", more) : "");
 }
 
+std::string allocation_text(const Json& result) {
+  if (!result.contains("allocation") || result["allocation"]["switches"] == 1) return "";
+  const Json& allocation = result["allocation"];
+  return fmt::format(
+      "The job is on {} switches. Other jobs hold {} of their nodes, and take {} of the links between them ({}).\n",
+      count_text(allocation["switches"]), percent_text(allocation["scatter"]),
+      percent_text(allocation["background_load"]),
+      allocation.contains("seed") ? fmt::format("on average, with seed {}", allocation["seed"].get<int>())
+                                  : "a typical day");
+}
+
 std::string traffic_text(const Json& result) {
   const Json& traffic = result["traffic"];
   if (traffic["messages"] == 0) return "";
@@ -88,7 +99,7 @@ std::string traffic_text(const Json& result) {
     if (links.size() < most_links)
       links.push_back({links.empty() ? "Busiest links" : "", percent_text(link["use"]), link["name"]});
   }
-  return text + table_text(links, "lrl");
+  return text + allocation_text(result) + table_text(links, "lrl");
 }
 
 }  // namespace

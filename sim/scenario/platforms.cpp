@@ -25,6 +25,8 @@ void drop_old_topology(Json& base, const Json& layer) {
     if (named.second == asked->choice(topology_names)) continue;
     for (const std::string& key : topology_keys(named.second)) base["network"].erase(key);
   }
+  if (has_switches(asked->choice(topology_names))) return;
+  for (const char* key : {"scatter", "background_load"}) base["network"].erase(key);
 }
 
 /// A source speaks for the figure that it came with.

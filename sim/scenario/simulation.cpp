@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/limits.hpp"
+#include "machine/cores.hpp"
+#include "machine/idle_keys.hpp"
 #include "process/memory.hpp"
 #include "report/result.hpp"
 #include "report/table.hpp"
@@ -41,7 +43,8 @@ JobSize job_size(const Simulation& simulation) {
     refuse("job: {} nodes of {} ranks are past the limit of {} ranks", job.nodes, job.ranks_per_node, limits::ranks);
   }
   return {job.nodes * job.ranks_per_node, job.shape.empty() ? 0 : volume(job.shape) * job.ranks_per_node,
-          job.ranks_per_node, simulation.setup().working_threads()};
+          job.ranks_per_node, simulation.setup().working_threads(),
+          Cores(simulation.platform.node, job).span_factor(0)};
 }
 
 RankGrid rank_grid_of(const Schedule& schedule) {
@@ -69,7 +72,8 @@ void check_rates(const Graph& graph, const Platform& platform) {
   };
   for_each_action<Compute>(graph, [&](const Compute& loop, const Task& task) {
     if (loop.cost.work == 0 && loop.cost.flops == 0)
-      need(task, loop.cost.memory_traffic, platform.node.memory_bandwidth, "node.memory_bandwidth");
+      need(task, loop.cost.memory_traffic, std::min(platform.node.memory_bandwidth, platform.node.core_bandwidth),
+           "node.memory_bandwidth");
   });
   for_each_action<Write>(graph, [&](const Write& write, const Task& task) {
     if (write.store == Store::memory)
@@ -134,6 +138,7 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
   result["platform_fingerprint"] = simulation.platform_fingerprint;
   if (simulation.job.noise.varies_by_rank()) result["seed"] = simulation.job.noise.seed;
   for (const std::string& note : simulation.schedule.notes) result["notes"].push_back(note);
+  for (const std::string& note : idle_keys(simulation.platform)) result["notes"].push_back(note);
   if (options.finds_imbalance && !outcome.imbalance) {
     result["notes"].push_back(
         "The load imbalance is not known: on a free network, the receives that take any source or tag match other "

@@ -17,7 +17,7 @@ constexpr double stretch_for_cycle = 4;
 
 /// Leaves the messages and collectives alone.
 void make_all_else_free(Simulation& simulation) {
-  simulation.platform.node.fork_join = 0;
+  simulation.platform.node.fork_join = simulation.platform.node.fork_join_per_doubling = 0;
   simulation.platform.storage.latency = 0;
   simulation.job.noise = {};
   for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost = {}; });

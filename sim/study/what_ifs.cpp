@@ -1,5 +1,7 @@
 #include "study/what_ifs.hpp"
 
+#include "machine/cores.hpp"
+
 namespace overlapsim {
 namespace {
 
@@ -9,8 +11,7 @@ void scale_bandwidth(Simulation& simulation, double factor) {
     *rate *= factor;
   for (double& rate : network.axis_bandwidth) rate *= factor;
   for (double& rate : network.local_bandwidth) rate *= factor;
-
-  simulation.placement.topology = make_topology(network, simulation.placement.allocation.block.extents());
+  simulation.placement.rewire(network);
 }
 
 void scale_latency(Simulation& simulation, double factor) {
@@ -25,6 +26,14 @@ void scale_latency(Simulation& simulation, double factor) {
 void double_core_speed(Simulation& simulation) {
   simulation.platform.node.core_speed *= 2;
   for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost.work /= 2; });
+}
+
+void double_memory_speed(Simulation& simulation) {
+  NodeSpec& node = simulation.platform.node;
+  for (double* rate : {&node.memory_bandwidth, &node.core_bandwidth}) *rate *= 2;
+  for (CacheSpec& cache : node.caches) {
+    for (double* rate : {&cache.bandwidth, &cache.core_bandwidth}) *rate *= 2;
+  }
 }
 
 void double_storage_speed(Simulation& simulation) {
@@ -48,9 +57,7 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   std::vector<WhatIf> all{{"links twice as fast", [](Simulation& changed) { scale_bandwidth(changed, 2); }},
                           {"half the latencies", [](Simulation& changed) { scale_latency(changed, 0.5); }},
                           {"cores twice as fast", double_core_speed}};
-  if (uses_memory && platform.node.memory_bandwidth != unlimited) {
-    all.push_back({"memory twice as fast", [](Simulation& changed) { changed.platform.node.memory_bandwidth *= 2; }});
-  }
+  if (uses_memory && platform.node.prices_traffic()) all.push_back({"memory twice as fast", double_memory_speed});
   if (simulation.job.ranks_per_node > 1 &&
       std::min(platform.mpi.node_bandwidth, platform.mpi.copy_bandwidth) != unlimited) {
     all.push_back({"copies within a node twice as fast", [](Simulation& changed) {
@@ -74,9 +81,18 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
     all.push_back(
         {"no loss on crowded links", [](Simulation& changed) { changed.platform.network.crowding_loss = 0; }});
   }
-  if (platform.node.fork_join > 0 && simulation.setup().working_threads() > 1) {
+  if (platform.node.fork_join + platform.node.fork_join_per_doubling > 0 && simulation.setup().working_threads() > 1) {
+    all.push_back({"threads fork and join at no cost", [](Simulation& changed) {
+                     changed.platform.node.fork_join = changed.platform.node.fork_join_per_doubling = 0;
+                   }});
+  }
+  if (Cores(platform.node, simulation.job).span_factor(0) > 1 && graph.thread_scaling.empty()) {
     all.push_back(
-        {"threads fork and join at no cost", [](Simulation& changed) { changed.platform.node.fork_join = 0; }});
+        {"a rank spans domains at no cost", [](Simulation& changed) { changed.platform.node.span_penalty = 0; }});
+  }
+  if (simulation.placement.tenancy.background_load > 0) {
+    all.push_back(
+        {"no traffic from other jobs", [](Simulation& changed) { changed.placement.tenancy.background_load = 0; }});
   }
   if (!graph.thread_scaling.empty() && simulation.setup().working_threads() > 1) {
     all.push_back({"threads scale perfectly", [](Simulation& changed) { changed.schedule.graph.thread_scaling = {}; }});

@@ -21,7 +21,6 @@ Figure read_figure(const Value& object) {
   form.text("quantity", figure.quantity, "What it is").required();
   form.custom("value", {"expression"}, "Over the runs' results", keep(figure.value)).required();
   form.custom("published", {"number"}, "", keep(figure.published));
-  form.number("rounded_to", figure.rounded_to, 0, 1e18, "");
   form.text("unit", figure.unit, "");
   form.custom("gate", {"share"}, "", gate(Figure::Gate::relative));
   form.custom("gate_points", {"difference"}, "", gate(Figure::Gate::points));
@@ -72,6 +71,9 @@ Part read_part(const Value& object, const std::filesystem::path& file) {
   form.custom("free", {"list"}, "", [&](const Value& list) {
     for (const Value& item : list.items()) part.free.push_back(item.text());
   });
+  form.custom("borrowed", {"list"}, "", [&](const Value& list) {
+    for (const Value& item : list.items()) part.borrowed.push_back(item.text());
+  });
   declare_figures(form, "given", part.given);
   form.read(object);
   if (!part.free.empty() && part.given.empty()) object.fail(R"("free" needs "given" figures to fit to)");
@@ -105,6 +107,7 @@ Experiment load_experiment(const std::string& name) {
               })
       .required();
   declare_figures(form, "predicted", experiment.predicted);
+  form.flag("was_in_view", experiment.was_in_view, "The model was chosen knowing the predicted figures");
   declare_figures(form, "reported", experiment.reported);
   form.custom("sets", {"list"}, "", [&](const Value& list) {
     for (const Value& item : list.items()) experiment.set_gates.push_back(read_set_gate(item));

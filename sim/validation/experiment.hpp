@@ -17,7 +17,6 @@ struct Figure {
   std::string unit;
   Json value;
   Json published;         ///< A number, or a formula of the paper.
-  double rounded_to = 0;  ///< A figure with few digits counts for less in a fit.
   Gate gate = Gate::none;
   double limit = 0;
   std::optional<double> known_miss;  ///< The error that it has today, past which it fails.
@@ -30,6 +29,7 @@ struct Part {
   Scenario scenario;
   std::vector<std::pair<std::string, Settings>> runs;
   std::vector<std::string> free;
+  std::vector<std::string> borrowed;  ///< Platform keys that take the value which an earlier part fitted.
   std::vector<Figure> given;
 };
 
@@ -45,6 +45,7 @@ struct Experiment {
   std::string citation;
   std::vector<Part> parts;  ///< What one fits of the schedule, later ones inherit: it belongs to the code.
   std::vector<Figure> predicted;
+  bool was_in_view = false;  ///< The model was chosen knowing the predicted figures, so it only explains them.
   std::vector<Figure> reported;
   std::vector<SetGate> set_gates;
 };

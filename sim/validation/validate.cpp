@@ -12,9 +12,6 @@ namespace {
 /// A gate up to this is arithmetic, not measurement.
 constexpr double exact_gate = 1e-5;
 
-/// What any measured time is taken to be good to.
-constexpr double timing_error = 0.01;
-
 /// Run "a" gives a_time (per step), a_total, a_compute, a_communication, a_flops_per_s, a_peak, a_rate, and for each
 /// stage a_STAGE and a_STAGE_bytes.
 void name_results(Scope& scope, const std::string& run, const Json& result) {
@@ -54,10 +51,7 @@ std::vector<Parameter> fit_part(const Part& part, const Settings& inherited, con
     observations.runs.push_back(run.second);
   }
   Scope scope;
-  for (const Figure& figure : part.given) {
-    const double published = observations.figures.emplace_back(evaluate(scope, figure.published, figure));
-    observations.weights.push_back(timing_error / std::hypot(timing_error, figure.rounded_to / 2 / published));
-  }
+  for (const Figure& figure : part.given) observations.figures.push_back(evaluate(scope, figure.published, figure));
   observations.figures_from = [&](const std::vector<Json>& results) {
     for (std::size_t run = 0; run < names.size(); ++run) name_results(scope, names[run], results[run]);
     Numbers figures;
@@ -68,6 +62,22 @@ std::vector<Parameter> fit_part(const Part& part, const Settings& inherited, con
   for (const std::string& text : part.free) parameters.push_back(free_parameter(observations.scenario, text));
   return fit_parameters(observations, parameters, runner);
 }
+
+/// What a part takes over from the fits before it: all of the schedule, and of the platform what it borrows.
+Settings inherited_by(const Part& part, const std::vector<Parameter>& earlier) {
+  for (const std::string& path : part.borrowed) {
+    if (std::ranges::find(earlier, path, &Parameter::path) == earlier.end())
+      refuse(R"(borrowed: no earlier part has "{}" in "free")", printable(path));
+  }
+  Settings inherited;
+  for (const Parameter& parameter : earlier) {
+    if (parameter.path.starts_with("schedule.") || std::ranges::count(part.borrowed, parameter.path) > 0)
+      inherited = overlaid(inherited, {parameter.setting()});
+  }
+  return inherited;
+}
+
+bool is_held_out(const Json& row) { return row["role"] == "predicted" || row["role"] == "explained"; }
 
 Json judge(const Figure& figure, double published, double predicted) {
   using enum Figure::Gate;
@@ -132,8 +142,9 @@ std::string figure_text(const Json& number, const std::string& unit) {
 
 void validate(const Experiment& experiment, const Runner& runner, Json& report) try {
   Scope scope;
-  Settings inherited;
+  std::vector<Parameter> earlier;
   for (const Part& part : experiment.parts) {
+    const Settings inherited = inherited_by(part, earlier);
     const std::vector<Parameter> fitted = fit_part(part, inherited, runner);
     Observations all{with_settings(part.scenario, inherited)};
     for (const auto& run : part.runs) all.runs.push_back(run.second);
@@ -142,22 +153,23 @@ void validate(const Experiment& experiment, const Runner& runner, Json& report) 
     for (const Parameter& parameter : fitted) {
       report["fitted"].push_back(
           {{"experiment", experiment.name}, {"path", parameter.path}, {"value", parameter.value_text(4)}});
-      if (parameter.path.starts_with("schedule.")) inherited = overlaid(inherited, {parameter.setting()});
+      earlier.push_back(parameter);
     }
   }
   const auto add = [&](const char* role, const Json& judged) {
     Json& row = report["rows"].emplace_back(Json{{"experiment", experiment.name}, {"role", role}});
     row.update(judged);
-    if (row["role"] != "predicted") row["ci"] = true;
+    if (!is_held_out(row)) row["ci"] = true;
   };
   const auto add_all = [&](const char* role, const std::vector<Figure>& figures) {
     for (const Figure& figure : figures)
       add(role, judge(figure, evaluate(scope, figure.published, figure), evaluate(scope, figure.value, figure)));
   };
   for (const Part& part : experiment.parts) add_all("given", part.given);
-  add_all("predicted", experiment.predicted);
+  const char* held_out = experiment.was_in_view ? "explained" : "predicted";
+  add_all(held_out, experiment.predicted);
   for (const SetGate& gate : experiment.set_gates) {
-    for (const Json& row : judge_set(gate, experiment.predicted, scope)) add("predicted", row);
+    for (const Json& row : judge_set(gate, experiment.predicted, scope)) add(held_out, row);
   }
   add_all("reported", experiment.reported);
   report["citations"][experiment.name] = experiment.citation;
@@ -171,7 +183,7 @@ Table validation_table(const Json& report) {
     const bool is_order = row["gate"] == "above";
     const char* verdict = row["pass"] == true
                               ? "pass"
-                              : (row["ci"] == true ? (row["role"] == "predicted" ? "known miss" : "miss") : "FAIL");
+                              : (row["ci"] == true ? (is_held_out(row) ? "known miss" : "miss") : "FAIL");
     table.push_back({printable(row["experiment"].get<std::string>()), row["role"],
                      printable(row["quantity"].get<std::string>()),
                      (is_order ? "above " : "") + figure_text(row["published"], row["unit"]),
@@ -184,13 +196,16 @@ Table validation_table(const Json& report) {
 
 std::string validation_summary(const Json& report) {
   Numbers errors;
+  int explained = 0;
   int gates = 0;
   int held = 0;
   int failed = 0;
   for (const Json& row : report["rows"]) {
-    if (row["role"] != "predicted") continue;
-    if (row["is_measurement"] == true)
+    if (!is_held_out(row)) continue;
+    if (row["is_measurement"] == true) {
       errors.push_back(std::abs(row["predicted"].get<double>() / row["published"].get<double>() - 1));
+      explained += row["role"] == "explained" ? 1 : 0;
+    }
     if (row["gate"].is_null()) continue;
     ++gates;
     held += row["pass"] == true ? 1 : 0;
@@ -201,9 +216,10 @@ std::string validation_summary(const Json& report) {
   if (errors.empty()) return text + "\n";
   std::sort(errors.begin(), errors.end());
   return fmt::format(
-      "{} Over the {} predicted measurements the mean error is {}, the median {} and the worst {}.\n", text,
+      "{} Over the {} measurements that no fit saw, the mean error is {}, the median {} and the worst {}. The model "
+      "was chosen with {} of them in view.\n", text,
       errors.size(), percent_text(std::accumulate(errors.begin(), errors.end(), 0.0) / std::ssize(errors)),
-      percent_text((errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2), percent_text(errors.back()));
+      percent_text((errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2), percent_text(errors.back()), explained);
 }
 
 }  // namespace overlapsim

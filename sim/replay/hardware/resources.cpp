@@ -15,7 +15,7 @@ Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssi
   const int nodes = context.setup.topology().nodes().size();
   for (const LinkKind& kind : context.setup.topology().kinds()) {
     tables_.push_back({kind.bandwidth, ceil_div(nodes, kind.span) * kind.count,
-                       context.folding.copies_within(kind.span) / kind.parallel});
+                       context.folding.copies_within(kind.span) / kind.parallel, kind.joins_switches});
   }
   const Platform& platform = context.setup.platform;
   const double message_rate = platform.network.message_gap > 0 ? 1 / platform.network.message_gap : unlimited;
@@ -25,6 +25,9 @@ Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssi
     tables_.push_back({capacity, nodes});
   }
   tables_.push_back({platform.storage.bandwidth, 1});
+  memory_tables_.push_back({platform.node.memory_bandwidth / platform.node.cores, platform.node.domains});
+  for (const CacheSpec& cache : platform.node.caches)
+    memory_tables_.push_back({cache.bandwidth, ceil_div(platform.node.cores, cache.cores)});
   const int ranks = context.folding.size();
   rank_tables_ = {{{platform.mpi.rank_bandwidth, ranks},
                    {platform.mpi.rank_bandwidth, ranks},
@@ -43,8 +46,24 @@ int Resources::of_file_system() { return tables_.back().capacity == unlimited ? 
 
 int Resources::create(Table& table, int slot) {
   table.resources.resize(table.size, none);
+  return table.resources[slot] = add(capacity(table, slot));
+}
+
+int Resources::of_part(PartTable& table, int node, int index) {
+  const auto [entry, is_new] =
+      table.resources.try_emplace(1L * context_.folding.first_like(node) * table.count + index);
+  return is_new ? entry->second = add(table.capacity) : entry->second;
+}
+
+int Resources::add(double capacity) {
   context_.tally.carried.resize(++count_);
-  return table.resources[slot] = context_.kernel.add_resource(table.capacity);
+  return context_.kernel.add_resource(capacity);
+}
+
+double Resources::capacity(const Table& table, int slot) const {
+  if (!table.is_shared) return table.capacity;
+  return table.capacity *
+         (1 - context_.setup.placement.tenancy.load_on(static_cast<int>(&table - tables_.data()), slot));
 }
 
 double Resources::carried(const Table& table, int slot) const {
@@ -54,7 +73,7 @@ double Resources::carried(const Table& table, int slot) const {
 int Resources::busiest_slot(const Table& table) const {
   int busiest = 0;
   for (int slot = 0; slot < std::ssize(table.resources); ++slot) {
-    if (is_busier(carried(table, slot), carried(table, busiest))) busiest = slot;
+    if (is_busier(busy_seconds(table, slot), busy_seconds(table, busiest))) busiest = slot;
   }
   return busiest;
 }
@@ -63,7 +82,7 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
   static constexpr std::array<const char*, 3> part_labels{"sending port", "receiving port", "within node"};
   const Topology& topology = context_.setup.topology();
   const auto use_of = [&](const Table& table, int slot) {
-    return outcome.time > 0 ? carried(table, slot) / table.capacity / outcome.time : 0;
+    return outcome.time > 0 ? busy_seconds(table, slot) / outcome.time : 0;
   };
   for (int kind = 0; kind < link_kinds_ + std::ssize(part_labels); ++kind) {
     const Table& table = tables_[kind];
@@ -90,11 +109,12 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
                    [](const LinkOutcome& one, const LinkOutcome& other) { return is_busier(one.use, other.use); });
 
   if (!with_torus_use || context_.setup.platform.network.topology != TopologyKind::torus) return;
-  for (int axis = 0; axis < link_kinds_; ++axis) {
-    std::vector<double>& uses = outcome.torus_use.emplace_back();
+  outcome.torus_use.assign(topology.nodes().axes(), std::vector<double>(topology.nodes().size()));
+  for (int kind = 0; kind < link_kinds_; ++kind) {
+    std::vector<double>& uses = outcome.torus_use[topology.kinds()[kind].axis];
     for (int node = 0; node < topology.nodes().size(); ++node) {
-      uses.push_back(
-          std::max(use_of(tables_[axis], slot_of({axis, node, 0})), use_of(tables_[axis], slot_of({axis, node, 1}))));
+      for (const int index : {0, 1})
+        uses[node] = std::max(uses[node], use_of(tables_[kind], slot_of({kind, node, index})));
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "replay/context.hpp"
@@ -30,6 +31,9 @@ class Resources {
     Table& table = rank_tables_.at(static_cast<int>(part));
     return table.capacity == unlimited ? none : find(table, static_cast<int>(context_.folding.representative_of(rank)));
   }
+  /// Its capacity is one core's share of the node's memory bandwidth, so a weight is per core of the domain.
+  int of_domain(int node, int domain) { return of_part(memory_tables_.front(), node, domain); }
+  int of_cache(int level, int node, int index) { return of_part(memory_tables_[level + 1], node, index); }
   int of_file_system();
 
   int count() const { return count_; }
@@ -42,8 +46,19 @@ class Resources {
     double capacity = 0;
     int size = 0;
     double weight = 1;
+    bool is_shared = false;  ///< With other jobs.
     std::vector<int> resources{};
   };
+  /// Of which each node has several.
+  struct PartTable {
+    double capacity = 0;
+    int count = 1;
+    std::unordered_map<std::int64_t, int> resources{};
+  };
+
+  int of_part(PartTable& table, int node, int index);
+  int add(double capacity);
+  double capacity(const Table& table, int slot) const;
 
   int find(Table& table, int slot) {
     return table.resources.empty() || table.resources[slot] == none ? create(table, slot) : table.resources[slot];
@@ -52,11 +67,13 @@ class Resources {
   int slot_of(Link link) const;
   int busiest_slot(const Table& table) const;
   double carried(const Table& table, int slot) const;
+  double busy_seconds(const Table& table, int slot) const { return carried(table, slot) / capacity(table, slot); }
 
   Context& context_;
   int link_kinds_;
   std::vector<Table> tables_;  ///< Kinds of link, then node parts, then the file system.
   std::array<Table, 3> rank_tables_;
+  std::vector<PartTable> memory_tables_;  ///< The domains, then each level of cache.
   int count_ = 0;
 };
 

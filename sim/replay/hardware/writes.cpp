@@ -22,10 +22,11 @@ void Writes::move(int id) {
             {resources_.of_file_system(), context_.folding.copies()}};
   }
   std::erase_if(uses, [](const Use& use) { return use.resource == none; });
+  const double bound = write.store == Store::memory ? context_.setup.platform.node.core_bandwidth : unlimited;
   if (uses.empty() || write.bytes == 0) {
     end(id);
   } else {
-    context_.kernel.start_flow(uses, write.bytes, unlimited, token(Signal::write_ends, id));
+    context_.kernel.start_flow(uses, write.bytes, bound, token(Signal::write_ends, id));
   }
 }
 

@@ -53,6 +53,8 @@ class NodeRanks {
   explicit NodeRanks(const Setup& setup);
 
   int count(int node) const { return starts_[node + 1] - starts_[node]; }
+  int slot(int rank) const { return slots_[rank]; }
+  int rank_at(int node, int slot) const { return ranks_[starts_[node] + slot]; }
 
   /// The rank that has `rank`'s place on `node`.
   int counterpart(int rank, int node) const { return ranks_[starts_[node] + slots_[rank]]; }

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "machine/cores.hpp"
 #include "replay/mpi/pacing.hpp"
 #include "replay/shortcuts/folding.hpp"
 
@@ -177,13 +178,16 @@ bool are_ranks_alike(const Setup& setup) {
   // Ranks on a fuller node get less of its memory and storage.
   const NodeRanks on_node(setup);
   const std::vector<int>& nodes = setup.placement.node_of;
-  return std::all_of(nodes.begin(), nodes.end(),
+  return Cores(setup.platform.node, setup.job).is_even(on_node.count(nodes.front())) &&
+         std::all_of(nodes.begin(), nodes.end(),
                      [&](int node) { return on_node.count(node) == on_node.count(nodes.front()); });
 }
 
 std::vector<Shift> find_symmetries(const Setup& setup, const Plan& plan) {
   const std::vector<Program>& programs = setup.graph.programs;
-  if (setup.job.noise.varies_by_rank() || std::any_of(programs.begin(), programs.end(), names_ranks)) return {};
+  if (setup.job.noise.varies_by_rank() || setup.placement.tenancy.varies_by_link() ||
+      std::any_of(programs.begin(), programs.end(), names_ranks))
+    return {};
   return SymmetryFinder(setup, plan).find();
 }
 

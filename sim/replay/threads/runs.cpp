@@ -28,18 +28,22 @@ double turns_after_joining(int threads, double rest, double waiting) {
 int Runs::open(const Call& call) {
   const Setup& setup = context_.setup;
   const auto& loop = context_.action<Compute>(call);
-  const double factor = slowdown(context_, call);
+  const NodeSpec& node = setup.platform.node;
+  const bool is_parallel = loop.lane != Lane::master && setup.working_threads() > 1;
+  // A measured curve of speed-ups holds the cost of spanning domains already.
+  const double factor =
+      slowdown(context_, call) * (is_parallel && setup.graph.thread_scaling.empty() ? paths_.span_factor(call.who) : 1);
   const int id = runs_.take();
   Run& run = runs_[id];
   run = {.call = call,
          .seconds = factor * loop.cost.seconds_at(setup.flop_rate()),
-         .bytes = setup.platform.node.memory_bandwidth == unlimited ? 0 : factor * loop.cost.memory_traffic,
+         .bytes = node.prices_traffic() || !node.caches.empty() ? factor * loop.cost.memory_traffic : 0,
          .began = context_.now(),
          .chunks_left = static_cast<double>(std::max(1, loop.chunks)),
          .stretch = run.stretch,
          .life = run.life};
-  const bool forks = loop.opens_region && loop.lane != Lane::master && setup.working_threads() > 1;
-  run.delay = (forks ? setup.platform.node.fork_join : 0) + detour_time(context_, call, run.seconds);
+  const double fork_join = node.fork_join + node.fork_join_per_doubling * std::log2(setup.working_threads());
+  run.delay = (loop.opens_region && is_parallel ? fork_join : 0) + detour_time(context_, call, run.seconds);
   return id;
 }
 
@@ -76,19 +80,21 @@ void Runs::start_stretch(int id) {
   run.busy = run.turns > 0 ? run.chunks_left / run.turns : 0;
   run.since = context_.now();
   const double share = run.turns / std::max(1, chunks);  // Of the task, that a busy thread does.
-  const double seconds = share * run.seconds * run.threads / context_.setup.graph.speed_up(run.threads);
+  double seconds = share * run.seconds * run.threads / context_.setup.graph.speed_up(run.threads);
   const Token end = token(Signal::run_ends, id, run.stretch);
-  if (run.bytes * share > 0) {
-    // The flow is one thread's bytes, weighted by the busy threads. Its bound is the pace of the compute, so the
-    // slower of memory and compute sets the end.
-    run.length = run.bytes * share;
-    const Use memory{resources_.of_node(NodePart::memory, context_.node(run.call.who)), run.busy};
-    run.flow =
-        context_.kernel.start_flow({&memory, 1}, run.length, seconds > 0 ? run.length / seconds : unlimited, end);
-  } else {
-    run.length = seconds;
-    context_.kernel.start_timer(seconds, end);
+  if (const double bytes = run.bytes * share; bytes > 0) {
+    const MemoryPaths::Path& path = paths_.path(run.call, run.first_thread, run.threads, run.busy);
+    seconds = std::max(seconds, bytes / path.thread_rate);
+    // The flow is one thread's bytes, weighted by the busy threads. Its bound is the thread's own pace, so the slower
+    // of memory and compute sets the end.
+    if (!path.uses.empty()) {
+      run.length = bytes;
+      run.flow = context_.kernel.start_flow(path.uses, bytes, seconds > 0 ? bytes / seconds : unlimited, end);
+      return;
+    }
   }
+  run.length = seconds;
+  context_.kernel.start_timer(seconds, end);
 }
 
 void Runs::cut_stretch(Run& run, int next_threads) {

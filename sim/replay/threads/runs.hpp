@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/pool.hpp"
-#include "replay/hardware/resources.hpp"
+#include "replay/hardware/memory_paths.hpp"
 
 namespace overlapsim {
 
@@ -19,7 +19,7 @@ namespace overlapsim {
 /// Only this first change of threads is followed chunk by chunk. After it, the work left is spread evenly.
 class Runs {
  public:
-  Runs(Context& context, Resources& resources) : context_(context), resources_(resources) {}
+  Runs(Context& context, Resources& resources) : context_(context), paths_(context, resources) {}
 
   /// The run stands still until it is given threads.
   int open(const Call& call);
@@ -68,7 +68,7 @@ class Runs {
   void trace(const Run& run);
 
   Context& context_;
-  Resources& resources_;
+  MemoryPaths paths_;
   Pool<Run> runs_;
 };
 
