@@ -8,9 +8,9 @@ const Settings tree{"platform.network.topology=fat-tree", "platform.network.down
 const Settings dragonfly{"platform.network.topology=dragonfly", "platform.network.groups=5",
                          "platform.network.routers=[1]", "platform.network.nodes_per_router=8",
                          "platform.network.routing=adaptive"};
-const Settings torus{"platform.network.topology=torus", "platform.network.shape=[48, 54, 32]",
-                     "platform.network.job_wraps=true"};
-const Settings tofu = overlaid(torus, {"platform.network.unit=[2, 3, 2]"});
+const Settings plain_torus{"platform.network.topology=torus", "platform.network.shape=[48, 54, 32]",
+                           "platform.network.job_wraps=true"};
+const Settings tofu = overlaid(plain_torus, {"platform.network.unit=[2, 3, 2]"});
 
 Scenario shift(int ranks, int places, const Settings& settings) {
   return graph(std::to_string(ranks), fmt::format(R"({{"op": "exchange", "shift": {}, "bytes": "1 MB"}})", places),
@@ -68,7 +68,7 @@ TEST(Tofu, ARingFoldedIntoThreeRailsHasThreeLinksAcrossItsMiddle) {
   // The 288 nodes of each half send to those of the other, over 4 x 4 rings of two or three links.
   const std::string shape = "job.shape=[4, 36, 4]";
   const double across = 288 * 288 * megabyte / 16;
-  EXPECT_THAT(time_of(alltoall(576, overlaid(torus, {shape}))), close_to(latency + across / 2));
+  EXPECT_THAT(time_of(alltoall(576, overlaid(plain_torus, {shape}))), close_to(latency + across / 2));
   EXPECT_THAT(time_of(alltoall(576, overlaid(tofu, {shape}))), close_to(latency + across / 3));
   EXPECT_THAT(time_of(alltoall(576, overlaid(tofu, {shape, "platform.network.rings_from=1"}))),
               close_to(latency + across / 3, 0.01));

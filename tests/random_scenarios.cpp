@@ -50,7 +50,11 @@ class ScenarioMaker {
                 {"routing", routing},
                 {"detour_share", dice_.one_in(2) ? Json() : Json(dice_.pick({0.0, 0.3}))}};
       case 3:
-        return {{"topology", "torus"}, {"shape", {8, 6, 4}}, {"job_wraps", true}, {"unit", {2, 3, 2}}, {"rings_from", dice_.pick({1, 1, 100})}};
+        return {{"topology", "torus"},
+                {"shape", {8, 6, 4}},
+                {"job_wraps", true},
+                {"unit", {2, 3, 2}},
+                {"rings_from", dice_.pick({1, 1, 100})}};
       default:
         return {{"topology", "torus"},          {"shape", {dice_.pick({4, 8}), 4, 4}},
                 {"job_wraps", dice_.one_in(2)}, {"routing", routing},
@@ -59,8 +63,11 @@ class ScenarioMaker {
   }
 
   Json cache() {
-    return {{"size", dice_.pick({"1 MB", "4 MB"})}, {"bandwidth", rate(1e10, 4e10)}, {"cores", dice_.pick({2, 3, 8})},
-            {"core_bandwidth", rate(4e9, 8e9)}, {"fills_first", dice_.one_in(4)}};
+    return {{"size", dice_.pick({"1 MB", "4 MB"})},
+            {"bandwidth", rate(1e10, 4e10)},
+            {"cores", dice_.pick({2, 3, 8})},
+            {"core_bandwidth", rate(4e9, 8e9)},
+            {"fills_first", dice_.one_in(4)}};
   }
 
   Json platform() {

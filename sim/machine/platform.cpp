@@ -91,7 +91,8 @@ double torus_bisection(const NetworkSpec& network) {
 std::vector<std::string> topology_keys(TopologyKind topology) {
   switch (topology) {
     case TopologyKind::torus:
-      return {"shape", "wrap", "job_wraps", "job_wraps_from", "router", "axis_bandwidth", "axis_links", "unit", "rings_from"};
+      return {"shape",          "wrap",       "job_wraps", "job_wraps_from", "router",
+              "axis_bandwidth", "axis_links", "unit",      "rings_from"};
     case TopologyKind::fat_tree:
       return {"down", "up"};
     case TopologyKind::dragonfly:

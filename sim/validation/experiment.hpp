@@ -16,7 +16,7 @@ struct Figure {
   std::string quantity;
   std::string unit;
   Json value;
-  Json published;         ///< A number, or a formula of the paper.
+  Json published;  ///< A number, or a formula of the paper.
   Gate gate = Gate::none;
   double limit = 0;
   std::optional<double> known_miss;  ///< The error that it has today, past which it fails.

@@ -181,9 +181,8 @@ Table validation_table(const Json& report) {
   Table table{{"Experiment", "Role", "Quantity", "Published", "Simulated", "Error", "Gate", "Verdict"}};
   for (const Json& row : report["rows"]) {
     const bool is_order = row["gate"] == "above";
-    const char* verdict = row["pass"] == true
-                              ? "pass"
-                              : (row["ci"] == true ? (is_held_out(row) ? "known miss" : "miss") : "FAIL");
+    const char* verdict =
+        row["pass"] == true ? "pass" : (row["ci"] == true ? (is_held_out(row) ? "known miss" : "miss") : "FAIL");
     table.push_back({printable(row["experiment"].get<std::string>()), row["role"],
                      printable(row["quantity"].get<std::string>()),
                      (is_order ? "above " : "") + figure_text(row["published"], row["unit"]),
@@ -217,9 +216,10 @@ std::string validation_summary(const Json& report) {
   std::sort(errors.begin(), errors.end());
   return fmt::format(
       "{} Over the {} measurements that no fit saw, the mean error is {}, the median {} and the worst {}. The model "
-      "was chosen with {} of them in view.\n", text,
-      errors.size(), percent_text(std::accumulate(errors.begin(), errors.end(), 0.0) / std::ssize(errors)),
-      percent_text((errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2), percent_text(errors.back()), explained);
+      "was chosen with {} of them in view.\n",
+      text, errors.size(), percent_text(std::accumulate(errors.begin(), errors.end(), 0.0) / std::ssize(errors)),
+      percent_text((errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2), percent_text(errors.back()),
+      explained);
 }
 
 }  // namespace overlapsim
