@@ -245,7 +245,7 @@ class Gkv final : public Generator {
   bool is_whole_step_ = false;
   Algorithm alltoall_ = Algorithm::library;
   double copy_flops_ = 3.36;
-  double linear_flops_ = 540;
+  double linear_flops_ = 588;
   double linear_traffic_ = 160;
   bool whole_planes_ = false;
   std::map<std::string, double> costs_;

@@ -40,6 +40,8 @@ class Stencil final : public Generator {
     form.quantity("cell_memory", cell_memory_, size,
                   "Memory that one cell takes: for the caches, and to check that ranks fit a node")
         .otherwise("cell_traffic, for the caches");
+    form.rate("pack_bandwidth", pack_bandwidth_, bandwidth,
+              "The pace at which the master copies faces into their buffers, and again out of them");
     form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
     form.custom("periodic", FieldType::flag().several("or one an axis"), "false puts walls at the ends",
                 [this](const Value& value) {
@@ -207,7 +209,19 @@ class Stencil final : public Generator {
     }
   }
 
-  void add_stage(ProgramBuilder& builder, const Block& block, double ghost_layers, Tasks halo) const {
+  /// One task for all faces, or none.
+  Tasks copying(const char* stage, const Tasks& halo) const {
+    double bytes = 0;
+    for (const StagedTask& face : halo) bytes += std::get<Exchange>(face.action).bytes;
+    if (bytes / pack_bandwidth_ == 0) return {};
+    return {{stage, Compute{{.work = bytes / pack_bandwidth_}, Lane::master}}};
+  }
+
+  void add_stage(ProgramBuilder& builder, const Block& block, double ghost_layers, const Tasks& faces) const {
+    const Tasks pack = copying("pack", faces);
+    const Tasks unpack = copying("unpack", faces);
+    Tasks halo = pack;
+    for (const Tasks* part : {&faces, &unpack}) halo.insert(halo.end(), part->begin(), part->end());
     const bool spares_master = scheme_ == Scheme::comm_thread || scheme_ == Scheme::halo_thread;
     const Compute interior = sweep(block, -width_, spares_master ? Lane::workers : Lane::team);
     const double inner_cells = cells_of(block, -width_);
@@ -220,7 +234,9 @@ class Stencil final : public Generator {
         builder.add("sweep", sweep(block, ghost_layers));
         break;
       case Scheme::nonblocking:
-        add_nonblocking(builder, halo, interior);
+        builder.add_in_turn(pack);
+        add_nonblocking(builder, faces, interior);
+        builder.add_in_turn(unpack);
         builder.add("boundary", boundary);
         break;
       case Scheme::comm_thread:
@@ -241,6 +257,7 @@ class Stencil final : public Generator {
   std::vector<double> bytes_per_cell_;
   Cost cell_;
   double cell_memory_ = 0;
+  double pack_bandwidth_ = unlimited;
   int stages_ = 1;
   double boundary_cost_ = 1;
   int width_ = 1;

@@ -115,6 +115,16 @@ TEST(Stencil, SchemesTakeTheirClosedForms) {
   }
 }
 
+TEST(Stencil, TheMasterPacksAndUnpacksEveryFace) {
+  const double copies = 2 * 0.6e6 / 3e9;
+  for (const std::string scheme : {"blocking", "nonblocking", "comm-thread", "halo-thread"}) {
+    const Settings settings{"schedule.scheme=" + scheme, "schedule.cell_work=1 ns"};
+    EXPECT_THAT(time_of(stencil(overlaid(settings, {"schedule.pack_bandwidth=3 GB/s"}))),
+                close_to(time_of(stencil(settings)) + copies))
+        << scheme;
+  }
+}
+
 TEST(Stencil, DeepHalosTradeMessagesForGhostCells) {
   const Json result = run(stencil({"schedule.depth=3", "schedule.stages=2", "schedule.steps=3"}));
   EXPECT_EQ(result["traffic"]["messages"], 2 * 4 * 12);

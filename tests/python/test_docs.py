@@ -40,9 +40,15 @@ def test_links_lead_somewhere(path):
     assert [link for link in re.findall(r"\]\(([^)#]+)", path.read_text()) if not (path.parent / link).exists()] == []
 
 
-def test_the_readme_shows_todays_output(program):
-    table = program.text("sweep", "gkv-k", "--vary", "schedule.overlap=none,partial,integrated")
-    assert table in (ROOT / "README.md").read_text()
+@pytest.mark.parametrize(
+    ("example", "nodes", "overlaps"), [("gkv-fx10", 128, "none,partial,integrated"), ("gkv-k", 16384, "none,integrated")]
+)
+def test_the_readme_shows_todays_output(program, example, nodes, overlaps):
+    table = program.text("sweep", example, "--set", f"job.nodes={nodes}", "--vary", f"schedule.overlap={overlaps}")
+    rows = [re.split(r"\s{2,}", line) for line in table.splitlines()[1:]]
+    assert len(rows) == len(overlaps.split(","))
+    for overlap, _, step, speed_up, *_ in rows:
+        assert f"| {overlap} | {step} | {speed_up} |" in (ROOT / "README.md").read_text()
 
 
 def test_the_notebook_is_the_tutorial_and_draws_five_pictures(tmp_path):
