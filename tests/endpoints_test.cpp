@@ -52,6 +52,18 @@ TEST(Endpoints, ANodesMessageRateHoldsSmallMessagesAlone) {
   EXPECT_THAT(time_with(R"({"op": "alltoall", "algorithm": "direct", "bytes": "8 B"})"), close_to(latency + 64e-6));
 }
 
+TEST(Endpoints, AnAllToAllMissesTheConnectionsThatDoNotFit) {
+  // Each node has 8 x 15 connections, of which a quarter fit.
+  for (const char* pace : {"job.collectives=in-step", "job.collectives=messages"}) {
+    const Settings ports{"platform.network.message_gap=1 us", "platform.network.connection_miss=4 us",
+                         "platform.network.cached_connections=30", "job.ranks_per_node=8", pace};
+    EXPECT_THAT(time_of(graph("16", R"({"op": "alltoall", "algorithm": "direct", "bytes": "8 B"})", ports)),
+                close_to(latency + 64 * (1e-6 + 0.75 * 4e-6)));
+    EXPECT_THAT(time_of(graph("16", R"({"op": "exchange", "shift": 8, "bytes": "8 B"})", ports)),
+                close_to(latency + 8e-6));
+  }
+}
+
 /// One side posts a large message and computes for 5 ms before it waits. The other blocks, and then computes as long.
 double time_with_busy(bool is_sender, const Settings& settings) {
   const std::string send = R"("op": "send", "to": 1, "only": [0])";

@@ -47,8 +47,8 @@ TEST(Imbalance, OfJitterIsTheWorstDrawLessTheMean) {
 
 TEST(Imbalance, AgreesWithAPlatformWhoseNetworkIsNearlyFree) {
   const Settings nearly_free{"platform.network.link_bandwidth=1e20 B/s", "platform.network.injection_bandwidth=null",
-                             "platform.network.hop_latency=null", "platform.network.message_gap=null",
-                             R"(platform.mpi={"progress": "async"})"};
+                             "platform.network.hop_latency=null",        "platform.network.message_gap=null",
+                             "platform.network.queue_latency=null",      R"(platform.mpi={"progress": "async"})"};
   int uneven = 0;
   for (unsigned seed = 5000; seed < 5060; ++seed) {
     const Scenario scenario =

@@ -28,6 +28,11 @@ TEST(Memory, ARankDrawsOnTheDomainsOfItsThreads) {
   EXPECT_THAT(streaming_time(4, R"(, "only": [0, 2])", {"platform.node.domains=2"}), close_to(1.0 / 20));
 }
 
+TEST(Memory, RanksThatDoNotDivideTheCoresStillSpreadOverAllDomains) {
+  EXPECT_THAT(streaming_time(6, "", {"platform.node.domains=2"}), close_to(3.0 / 20));
+  EXPECT_THAT(streaming_time(5, "", {"platform.node.domains=2"}), close_to(3.0 / 20));
+}
+
 TEST(Caches, ServeWhatFitsAndNothingOfTwiceTheirSize) {
   const Settings cache{R"(platform.node.caches=[{"size": "32 MB", "bandwidth": "400 GB/s", "cores": 8}])"};
   EXPECT_THAT(streaming_time(1, working_set(32), cache), close_to(1.0 / 400));

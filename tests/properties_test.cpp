@@ -38,29 +38,29 @@ void expect_same_times(const Json& one, const Json& other, double factor = 1) {
   }
 }
 
-/// Compares two ways to run a scenario. They may differ only where the last digits of one figure move the plain run as
-/// well, and that may be so for two scenarios of a test at most.
-class Agreement {
- public:
-  void expect(const Scenario& scenario, const Json& one, const Json& other, double factor = 1) {
-    const bool differs = std::abs(factor * one["time_s"].get<double>() / other["time_s"].get<double>() - 1) > 1e-8;
-    if (!differs || !is_chaotic(scenario)) return expect_same_times(one, other, factor);
-    EXPECT_LE(++chaotic_, 2);
-    EXPECT_THAT(factor * one["time_s"].get<double>(), close_to(other["time_s"], 0.01));
-  }
+/// How far the last digits of a link's bandwidth and of the latency move the plain run, as a share of its time.
+double spread_by_rounding(const Scenario& scenario) {
+  const Platform platform = prepare(scenario).platform;
+  const auto time_with = [&](double nudge) {
+    const Settings nudged{
+        fmt::format("platform.network.link_bandwidth={} B/s", platform.network.link_bandwidth * (1 + nudge)),
+        fmt::format("platform.mpi.latency={} s", platform.mpi.latency * (1 + 1000 * nudge))};
+    return run(with_settings(scenario, nudged), {.method = {.shortcuts = false}})["time_s"].get<double>();
+  };
+  const double plain = time_with(0);
+  double spread = 0;
+  for (const double nudge : {-2e-14, -1e-14, 1e-14, 2e-14})
+    spread = std::max(spread, std::abs(time_with(nudge) / plain - 1));
+  return spread;
+}
 
- private:
-  static bool is_chaotic(const Scenario& scenario) {
-    const ReplayOptions plainly{.method = {.shortcuts = false}};
-    const double link = prepare(scenario).platform.network.link_bandwidth;
-    const Scenario nudged =
-        with_settings(scenario, {fmt::format("platform.network.link_bandwidth={} B/s", link * (1 + 1e-14))});
-    return std::abs(run(nudged, plainly)["time_s"].get<double>() / run(scenario, plainly)["time_s"].get<double>() - 1) >
-           1e-8;
-  }
-
-  int chaotic_ = 0;
-};
+/// Two ways to run a scenario may differ only if it is chaotic, and then by about as much as rounding moves it.
+void expect_agreement(const Scenario& scenario, const Json& one, const Json& other, double factor = 1) {
+  const double difference = std::abs(factor * one["time_s"].get<double>() / other["time_s"].get<double>() - 1);
+  const double spread = difference > 1e-8 ? spread_by_rounding(scenario) : 0;
+  if (spread <= 1e-8) return expect_same_times(one, other, factor);
+  EXPECT_LE(difference, std::min(0.01, 3 * spread));
+}
 
 TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
   for (const bool is_noisy : {false, true}) {
@@ -94,11 +94,10 @@ TEST(Properties, PartsAddUpAndNoTimeIsBelowComputeOrTheBusiestLink) {
 }
 
 TEST(Properties, ScalingEveryCostScalesTheResult) {
-  Agreement agreement;
   for (const bool is_noisy : {false, true}) {
     for_scenarios(2000, 50, is_noisy, [&](unsigned seed, const Scenario& scenario) {
       const Settings in_step{"job.collectives=in-step"};
-      agreement.expect(with_settings(scenario, in_step), run(with_settings(scenario, in_step)),
+      expect_agreement(with_settings(scenario, in_step), run(with_settings(scenario, in_step)),
                        run(with_settings(random_scenario(seed, is_noisy, 3), in_step)), 3);
       // Long chains of single messages are chaotic, and would magnify the rounding of any factor but a power of two.
       expect_same_times(run(scenario), run(random_scenario(seed, is_noisy, 4)), 4);
@@ -107,13 +106,12 @@ TEST(Properties, ScalingEveryCostScalesTheResult) {
 }
 
 TEST(Properties, ShortcutsChangeNoReportedTime) {
-  Agreement agreement;
   int folded = 0;
   int skipped = 0;
   for_scenarios(3000, 300, false, [&](unsigned /*seed*/, const Scenario& scenario) {
     const Json quick = run(scenario);
     const Json full = run(scenario, {.method = {.shortcuts = false}});
-    agreement.expect(scenario, quick, full);
+    expect_agreement(scenario, quick, full);
     EXPECT_EQ(full["simulated"], Json({{"ranks", full["ranks"]}, {"steps", full["steps"]}}));
     folded += quick["simulated"]["ranks"] < quick["ranks"] ? 1 : 0;
     skipped += quick["simulated"]["steps"] < quick["steps"] ? 1 : 0;
@@ -191,7 +189,6 @@ TEST(Shortcuts, SkipNoStepWhileARareMessageIsOnItsWay) {
 
 TEST(Properties, SkippingBetweenRareTasksChangesNoReportedTime) {
   int skipped = 0;
-  Agreement agreement;
   for_scenarios(6000, 60, false, [&](unsigned seed, const Scenario& written) {
     Dice dice(seed);
     Scenario scenario = emitted(with_settings(written, {"schedule.steps=90"}));
@@ -205,7 +202,7 @@ TEST(Properties, SkippingBetweenRareTasksChangesNoReportedTime) {
     if (tasks.size() > 60) return;  // They take long without shortcuts.
     SCOPED_TRACE("with rare tasks: " + json_text(scenario.document));
     const Json quick = run(scenario);
-    agreement.expect(scenario, quick, run(scenario, {.method = {.shortcuts = false}}));
+    expect_agreement(scenario, quick, run(scenario, {.method = {.shortcuts = false}}));
     skipped += quick["simulated"]["steps"] < quick["steps"] ? 1 : 0;
   });
   EXPECT_GT(skipped, 10);

@@ -8,7 +8,7 @@ class ScenarioMaker {
   ScenarioMaker(unsigned seed, double scale) : dice_(seed), scale_(scale) {}
 
   Scenario make(bool is_noisy) {
-    const int ranks_per_node = dice_.pick({1, 1, 2, 4});
+    const int ranks_per_node = dice_.pick({1, 1, 2, 3, 4});
     const int nodes = dice_.pick({4, 8, 12, 16, 32});
     Json document{{"platform", platform()}, {"job", {{"nodes", nodes}, {"ranks_per_node", ranks_per_node}}}};
     document["job"]["mapping"] = mapping(document["platform"]["network"]["topology"] == "torus", document["job"]);
@@ -108,6 +108,11 @@ class ScenarioMaker {
     perhaps("node", "caches", Json::array({cache()}));
     perhaps("network", "scatter", 0.5);
     perhaps("network", "background_load", 0.5);
+    perhaps("network", "queue_latency", time(1e-7, 2e-6));
+    perhaps("network", "connection_miss", time(1e-6, 5e-6));
+    machine["network"]["cached_connections"] = 8;
+    perhaps("mpi", "offload_up_to", "4 kB");
+    perhaps("mpi", "offload_latency", time(1e-7, 1e-6));
     return machine;
   }
 

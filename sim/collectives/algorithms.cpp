@@ -47,10 +47,12 @@ const std::map<CollectiveOp, std::map<Algorithm, Builder>>& builders() {
         {A::rabenseifner, rabenseifner_allreduce},
         {A::dissemination, dissemination},
         {A::ring, ring_allreduce},
+        {A::torus, torus_allreduce},
         {A::reduce_bcast, up_and_down<2>},
         {A::linear, up_and_down<linear>}}},
       {CollectiveOp::allgather,
        {{A::ring, ring_allgather},
+        {A::torus, torus_allgather},
         {A::recursive_doubling, doubling_allgather},
         {A::bruck, bruck_allgather},
         {A::neighbour_exchange, neighbour_allgather}}},
@@ -59,6 +61,7 @@ const std::map<CollectiveOp, std::map<Algorithm, Builder>>& builders() {
         {A::knomial, with_radix<tree_bcast, knomial_radix>},
         {A::linear, with_radix<tree_bcast, linear>},
         {A::binary_tree, [](const Order& order) { return relay_bcast(order, 2, order.size); }},
+        {A::torus, torus_bcast},
         {A::split_binary_tree, split_tree_bcast},
         {A::chain, [](const Order& order) { return relay_bcast(order, chains, chains); }},
         {A::pipeline, [](const Order& order) { return relay_bcast(order, 1, 1); }},
@@ -91,6 +94,20 @@ Algorithm usable_algorithm(CollectiveOp op, Algorithm algorithm, int size) {
   if (op == CollectiveOp::allgather && algorithm == Algorithm::recursive_doubling && !is_power_of_two)
     return Algorithm::bruck;
   return algorithm == Algorithm::neighbour_exchange && size % 2 == 1 ? Algorithm::ring : algorithm;
+}
+
+Stages offloaded_stages(const Shape& sides, double bytes) {
+  const Grid box(sides);
+  std::vector<Round> rounds;
+  for (int axis = 0; axis < box.axes(); ++axis) {
+    for (int distance = 1; distance < box.extent(axis); distance *= 2)
+      rounds.push_back({Offsets{box.extent(axis), distance, 1, box.stride(axis)}, bytes});
+  }
+  if (rounds.empty()) return {};
+  Stage stage = listed(rounds, box.axes() > 1 ? Symmetry::box : Symmetry::rotation);
+  stage.level = box.axes() > 1 ? Level::box : Level::group;
+  stage.is_offloaded = true;
+  return {stage};
 }
 
 Stages stages_of(CollectiveOp op, Algorithm algorithm, const Order& order) {

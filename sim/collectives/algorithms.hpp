@@ -19,4 +19,7 @@ Algorithm usable_algorithm(CollectiveOp op, Algorithm algorithm, int size);
 /// The algorithm is usable, and is neither `library` nor `by_node`.
 Stages stages_of(CollectiveOp op, Algorithm algorithm, const Order& order);
 
+/// A dissemination along each axis of a box, or among a group in its own order if `sides` has one axis.
+Stages offloaded_stages(const Shape& sides, double bytes);
+
 }  // namespace overlapsim

@@ -52,6 +52,8 @@ void Communicators::form_boxes() {
     std::vector<int> members(groups_.members(group).begin(), groups_.members(group).end());
     const std::optional<Shape> box = is_torus_ ? sort_into_box(members, placement_) : std::nullopt;
     if (box) in_boxes_->reorder(group, members);
+    const double longest = box ? *std::max_element(box->begin() + 1, box->end()) : 0;
+    fills_box_.push_back(box && longest * longest <= volume(*box) / box->front());
     boxes_.push_back(box ? *box : nearest_cube(groups_.size(group), 3));
   }
 }
@@ -110,19 +112,26 @@ const Communicators::Survey& Communicators::survey(Detail detail) {
     if (is_first) found.censuses.push_back(census);
     found.by_team.push_back(number->second);
   };
-  if (detail == Detail::nodes) {
-    for (const Census& census : count_nodes()) add(census);
+  if (detail == Detail::size) {
+    for (int group = 0; group < groups_.count(); ++group) add({.ranks = groups_.size(group)});
     return found;
   }
   if (detail == Detail::box) teams(Level::box);
-  for (int group = 0; group < groups_.count(); ++group)
-    add({.ranks = groups_.size(group), .box = detail == Detail::box ? boxes_[group] : Shape()});
+  std::vector<Census> censuses = count_nodes();
+  for (int team = 0; team < std::ssize(censuses); ++team) {
+    if (detail == Detail::box) {
+      const int group = groups_.group_of(teams(Level::node).members(team).front());
+      censuses[team].box = boxes_[group];
+      censuses[team].fills_box = fills_box_[group];
+    }
+    add(censuses[team]);
+  }
   return found;
 }
 
 int Communicators::census_of(int rank, Detail detail) {
   const Survey& found = survey(detail);
-  return found.by_team[(detail == Detail::nodes ? *on_nodes_ : groups_).group_of(rank)];
+  return found.by_team[(detail == Detail::size ? groups_ : *on_nodes_).group_of(rank)];
 }
 
 }  // namespace overlapsim

@@ -34,7 +34,7 @@ class Communicators {
   /// Absent if the rank is in no team of that level. `root` is a place in its group.
   std::optional<Team> team_of(int rank, Level level, int root);
 
-  /// How much of a census an algorithm needs.
+  /// How much of a census an algorithm needs. Each has all that those before it have.
   enum class Detail { size, nodes, box };
 
   /// Returns its place in `censuses`.
@@ -44,7 +44,7 @@ class Communicators {
  private:
   struct Survey {
     std::vector<Census> censuses;
-    std::vector<int> by_team;  ///< With nodes, by the teams on nodes. Otherwise by groups.
+    std::vector<int> by_team;  ///< For the size alone, by groups. Otherwise by the teams on nodes.
   };
 
   const Survey& survey(Detail detail);
@@ -59,6 +59,7 @@ class Communicators {
   std::optional<Groups> leaders_;
   std::optional<Groups> in_boxes_;
   std::vector<Shape> boxes_;  ///< By group.
+  std::vector<bool> fills_box_;
   std::map<Detail, Survey> surveys_;
 };
 

@@ -23,16 +23,17 @@ int Lowering::channel_of(Grouping grouping) {
   return entry->second;
 }
 
-Communicators::Detail Lowering::detail_for(const Collective& collective) const {
+Communicators::Detail Lowering::detail_for(const Collective& collective, bool is_blocking) const {
   const auto may_run = [&](Algorithm algorithm) {
     const std::vector<AlgorithmRule>& rules = platform_.mpi.algorithms.at(collective.op);
     return collective.algorithm == algorithm ||
            (collective.algorithm == Algorithm::library &&
-            std::any_of(rules.begin(), rules.end(),
-                        [&](const AlgorithmRule& rule) { return rule.algorithm == algorithm; }));
+            std::any_of(rules.begin(), rules.end(), [&](const AlgorithmRule& rule) {
+              return rule.algorithm == algorithm && collective.bytes >= rule.bytes_from;
+            }));
   };
   using enum Communicators::Detail;
-  if (may_run(Algorithm::torus)) return box;
+  if (may_run(Algorithm::torus) || is_offloaded(collective, is_blocking, platform_.mpi)) return box;
   return placement_.allocation.ranks_per_node > 1 && may_run(Algorithm::by_node) ? nodes : size;
 }
 
@@ -43,13 +44,13 @@ const Lowering::Kind& Lowering::lower(const Task& task) {
   const Kind*& known = by_signature_[{channel, call.op, call.algorithm, call.bytes, call.root, call.segment,
                                       call.measured_time, is_blocking}];
   if (known != nullptr) return *known;
-  Kind& kind = kinds_.emplace_back(Kind{call, channel, &communicators_[channel], detail_for(call)});
+  Kind& kind = kinds_.emplace_back(Kind{call, channel, &communicators_[channel], detail_for(call, is_blocking)});
   for (const Census& census : kind.communicators->censuses(kind.detail)) {
     if (call.root >= census.ranks) {
       refuse(R"(task "{}": its root is {}, but a group has only {} ranks: give a place in the group, from 0)",
              printable(graph_.names[task.name]), call.root, census.ranks);
     }
-    kind.plans.push_back(plan_collective(call, is_blocking, census, platform_.mpi.algorithms, graph_.ranks.size()));
+    kind.plans.push_back(plan_collective(call, is_blocking, census, platform_.mpi, graph_.ranks.size()));
   }
   if (placement_.allocation.ranks_per_node > 1 && (platform_.mpi.node_progress || platform_.mpi.node_eager_limit)) {
     const std::vector<Census>& groups = kind.communicators->censuses(Communicators::Detail::nodes);

@@ -56,7 +56,7 @@ class Lowering {
   int channel_of(Grouping grouping);
   void check_match(const std::vector<const Task*>& one, int rank, const std::vector<const Task*>& other,
                    int other_rank);
-  Communicators::Detail detail_for(const Collective& collective) const;
+  Communicators::Detail detail_for(const Collective& collective, bool is_blocking) const;
 
   const Graph& graph_;
   const Platform& platform_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/grid.hpp"
-
 namespace overlapsim {
 
 void Offsets::add(int place, bool sends, Partners& partners) const {
@@ -84,6 +82,33 @@ void Relay::add(int place, bool sends, Partners& partners) const {
   const long end = own.first + own.width + std::min<long>(own.width * tree.fanout, tree.widest);
   for (long child = place + own.width; child < std::min<long>(end, tree.size); child += own.width)
     partners.push_back({static_cast<int>(child)});
+}
+
+int BoxTree::offset_of(int place, int axis) const {
+  const int own = box->coordinate(place, axis);
+  return 2 * own <= box->extent(axis) ? own : own - box->extent(axis);
+}
+
+int BoxTree::depth_of(int place) const {
+  int depth = 0;
+  for (int axis = 0; axis < box->axes(); ++axis) depth += std::abs(offset_of(place, axis));
+  return depth;
+}
+
+void BoxRelay::add(int place, bool sends, Partners& partners) const {
+  const int sending_depth = tree.depth_of(place) - (sends ? 0 : 1);
+  if (sending_depth < shallowest || sending_depth > deepest) return;
+  const Grid& box = *tree.box;
+  for (int axis = 0; axis < box.axes(); ++axis) {
+    const int own = tree.offset_of(place, axis);
+    for (const int step : {1, -1}) {
+      const int side = box.extent(axis);
+      const int neighbour = place + (modulo(own + step, side) - modulo(own, side)) * box.stride(axis);
+      const bool is_child = own * step >= 0 && tree.offset_of(neighbour, axis) == own + step;
+      if (sends ? is_child : own * step < 0) partners.push_back({neighbour});
+    }
+    if (own != 0) return;
+  }
 }
 
 Partners Pattern::partners(int place, bool sends) const {

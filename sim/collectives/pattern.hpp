@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <variant>
 
 #include <boost/container/small_vector.hpp>
+
+#include "base/grid.hpp"
 
 // Who sends to whom in one round. Members go by their places in their team, and a root is at place 0.
 namespace overlapsim {
@@ -105,6 +108,7 @@ struct LayeredTree {
   int widest = 1;
 
   Layer layer_of(int place) const;
+  int depth_of(int place) const { return layer_of(place).depth; }
 };
 
 /// The members at the depths from `shallowest` to `deepest` pass a piece on to their children.
@@ -117,10 +121,30 @@ struct Relay {
   void add(int place, bool sends, Partners& partners) const;
 };
 
+/// A tree of neighbours in a box whose sides are rings. It spreads both ways along the last axis, from each member
+/// there along the axis before, and so on.
+struct BoxTree {
+  std::shared_ptr<const Grid> box;
+
+  /// From the root along an axis, the shorter way round: 0, 1, 2, -1 on a side of 4.
+  int offset_of(int place, int axis) const;
+  int depth_of(int place) const;
+};
+
+/// A `Relay` on such a tree.
+struct BoxRelay {
+  BoxTree tree;
+  int shallowest = 0;
+  int deepest = 0;
+
+  PatternKey key() const { return {shallowest, deepest}; }
+  void add(int place, bool sends, Partners& partners) const;
+};
+
 class Pattern {
  public:
   template <class Kind>
-  Pattern(Kind kind) : kind_(kind) {}
+  Pattern(Kind kind) : kind_(std::move(kind)) {}
 
   /// In the order in which they are posted.
   Partners sends(int place) const { return partners(place, true); }
@@ -135,7 +159,7 @@ class Pattern {
  private:
   Partners partners(int place, bool sends) const;
 
-  std::variant<Offsets, Fold, Hypercube, Neighbours, TreeLevel, Relay> kind_;
+  std::variant<Offsets, Fold, Hypercube, Neighbours, TreeLevel, Relay, BoxRelay> kind_;
 };
 
 }  // namespace overlapsim

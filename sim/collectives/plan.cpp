@@ -27,16 +27,18 @@ struct Choice {
 
 class Planner {
  public:
-  Planner(bool is_blocking, const Census& census, const AlgorithmTable& table)
-      : is_blocking_(is_blocking), census_(census), table_(table) {}
+  Planner(bool is_blocking, const Census& census, const MpiSpec& mpi)
+      : is_blocking_(is_blocking), census_(census), mpi_(mpi) {}
 
   CollectivePlan plan(const Collective& collective, int job_ranks) {
     const CollectiveOp op = collective.op;
+    if (is_offloaded(collective, is_blocking_, mpi_))
+      return {"offloaded", offloaded_stages(census_.fills_box ? census_.box : Shape{census_.ranks}, collective.bytes)};
     const bool has_two_levels = census_.nodes > 1 && census_.nodes < census_.ranks && !collective.measured_time &&
                                 (op != CollectiveOp::allgather || census_.is_even);
     Choice choice{collective.algorithm, collective.segment};
     if (choice.algorithm == Algorithm::library || (choice.algorithm == Algorithm::by_node && !has_two_levels)) {
-      choice = choose(op, census_.ranks, collective.bytes, has_two_levels);
+      choice = choose(op, census_.ranks, collective.bytes, has_two_levels, census_.fills_box);
       const bool is_vast = census_.ranks >= large_xor_group && 1.0 * census_.ranks * job_ranks > most_xor_messages;
       if (choice.algorithm == Algorithm::pairwise_xor && is_vast) choice.algorithm = Algorithm::pairwise;
     }
@@ -47,10 +49,12 @@ class Planner {
   }
 
  private:
-  Choice choose(CollectiveOp op, int ranks, double bytes, bool has_two_levels = false) const {
-    const std::vector<AlgorithmRule>& rules = table_.at(op);
+  /// A library reduces and spreads along the torus only where the group really is a compact box of it.
+  Choice choose(CollectiveOp op, int ranks, double bytes, bool has_two_levels = false, bool fills_box = false) const {
+    const std::vector<AlgorithmRule>& rules = mpi_.algorithms.at(op);
     const auto rule = std::find_if(rules.begin(), rules.end(), [&](const AlgorithmRule& candidate) {
       return (has_two_levels || candidate.algorithm != Algorithm::by_node) &&
+             (fills_box || op == CollectiveOp::alltoall || candidate.algorithm != Algorithm::torus) &&
              candidate.fits(ranks, bytes, is_blocking_);
     });
     const bool is_vast_and_odd = ranks >= vast_odd_team && !std::has_single_bit(static_cast<unsigned>(ranks));
@@ -97,16 +101,21 @@ class Planner {
 
   bool is_blocking_;
   const Census& census_;
-  const AlgorithmTable& table_;
+  const MpiSpec& mpi_;
   Stages stages_;
   int phases_ = 0;
 };
 
 }  // namespace
 
-CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census,
-                               const AlgorithmTable& table, int job_ranks) {
-  return Planner(is_blocking, census, table).plan(collective, job_ranks);
+bool is_offloaded(const Collective& collective, bool is_blocking, const MpiSpec& mpi) {
+  return (collective.op == CollectiveOp::barrier || collective.op == CollectiveOp::allreduce) && is_blocking &&
+         collective.algorithm == Algorithm::library && mpi.offload_up_to && collective.bytes <= *mpi.offload_up_to;
+}
+
+CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census, const MpiSpec& mpi,
+                               int job_ranks) {
+  return Planner(is_blocking, census, mpi).plan(collective, job_ranks);
 }
 
 }  // namespace overlapsim

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "collectives/stage.hpp"
-#include "machine/algorithm_rules.hpp"
 
 namespace overlapsim {
 
@@ -12,13 +11,14 @@ namespace overlapsim {
 struct Census {
   int ranks = 1;
   int nodes = 1;
-  int ranks_here = 1;   ///< On the member's own node.
-  bool is_even = true;  ///< Whether all its nodes hold as many.
-  Shape box{};          ///< That the `torus` algorithm takes it for.
+  int ranks_here = 1;      ///< On the member's own node.
+  bool is_even = true;     ///< Whether all its nodes hold as many.
+  Shape box{};             ///< That the `torus` algorithm takes it for.
+  bool fills_box = false;  ///< Whether its nodes really are that box, with no side above the root of their number.
 
   bool operator<(const Census& other) const {
-    return std::tie(ranks, nodes, ranks_here, is_even, box) <
-           std::tie(other.ranks, other.nodes, other.ranks_here, other.is_even, other.box);
+    return std::tie(ranks, nodes, ranks_here, is_even, box, fills_box) <
+           std::tie(other.ranks, other.nodes, other.ranks_here, other.is_even, other.box, other.fills_box);
   }
 };
 
@@ -28,8 +28,10 @@ struct CollectivePlan {
   Stages stages;
 };
 
-/// `table` has a rule for every call.
-CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census,
-                               const AlgorithmTable& table, int job_ranks);
+/// Whether the network runs the call by itself.
+bool is_offloaded(const Collective& collective, bool is_blocking, const MpiSpec& mpi);
+
+CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census, const MpiSpec& mpi,
+                               int job_ranks);
 
 }  // namespace overlapsim

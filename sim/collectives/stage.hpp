@@ -50,6 +50,8 @@ struct Stage {
   bool is_series = false;
   /// Each member only passes on what its one predecessor sent.
   bool is_ring = false;
+  /// The network runs the rounds by itself, once all members have entered.
+  bool is_offloaded = false;
   /// The rounds that a place has a part in, from the first up to the second. Empty if they must be searched.
   std::function<std::pair<int, int>(int)> active_rounds{};
 

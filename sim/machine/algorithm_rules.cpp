@@ -22,7 +22,8 @@ void declare_rule(Form& form, CollectiveOp op, AlgorithmRule& rule) {
     form.quantity("segment", rule.segment, bytes, "A tree or chain sends pieces of this size");
   form.count("ranks_from", rule.ranks_from, 1, limits::ranks, "The group has at least so many ranks");
   form.count("ranks_below", rule.ranks_below, 1, limits::ranks, "It has fewer than so many").otherwise("no limit");
-  form.quantity("bytes_up_to", rule.bytes_up_to, bytes, "The task's bytes are at most these");
+  form.quantity("bytes_from", rule.bytes_from, bytes, "The task's bytes are at least these");
+  form.quantity("bytes_up_to", rule.bytes_up_to, bytes, "They are at most these");
   form.quantity("bytes_below", rule.bytes_below, bytes, "They are fewer than these");
   form.quantity("bytes_times_ranks_below", rule.bytes_times_ranks_below, bytes,
                 "The same for the bytes times the ranks");
@@ -35,8 +36,8 @@ void declare_rule(Form& form, CollectiveOp op, AlgorithmRule& rule) {
 
 bool AlgorithmRule::fits(int ranks, double bytes, bool is_blocking) const {
   const bool is_power_of_two = std::has_single_bit(static_cast<unsigned>(ranks));
-  return ranks >= ranks_from && ranks < ranks_below && bytes <= bytes_up_to && bytes < bytes_below &&
-         bytes * ranks < bytes_times_ranks_below && bytes / ranks < bytes_over_ranks_below &&
+  return ranks >= ranks_from && ranks < ranks_below && bytes >= bytes_from && bytes <= bytes_up_to &&
+         bytes < bytes_below && bytes * ranks < bytes_times_ranks_below && bytes / ranks < bytes_over_ranks_below &&
          power_of_two.value_or(is_power_of_two) == is_power_of_two && blocking.value_or(is_blocking) == is_blocking;
 }
 

@@ -15,6 +15,7 @@ struct AlgorithmRule {
   double segment = 0;  ///< A broadcast that can goes in pieces of this size; 0 for one piece.
   int ranks_from = 1;
   int ranks_below = std::numeric_limits<int>::max();
+  double bytes_from = 0;
   double bytes_up_to = unlimited;
   double bytes_below = unlimited;
   double bytes_times_ranks_below = unlimited;

@@ -21,7 +21,9 @@ double Cores::span_factor(int slot) const {
 
 bool Cores::is_even(int ranks) const {
   const auto is_even_in = [&](int cores) {
-    return ranks * pitch_ <= cores || pitch_ % cores == 0 || (cores % pitch_ == 0 && ranks * pitch_ % cores == 0);
+    if (of_rank(ranks - 1).end <= cores) return true;
+    const long slots = 1L * cores * ranks_;  // That so many cores hold, times the node's cores.
+    return node_.cores % slots == 0 || (slots % node_.cores == 0 && ranks % (slots / node_.cores) == 0);
   };
   return ranks == 1 || (node_.cores % node_.domains == 0 && is_even_in(node_.cores / node_.domains) &&
                         std::all_of(node_.caches.begin(), node_.caches.end(),

@@ -30,13 +30,15 @@ struct TrafficShares {
 /// How a node's cores are dealt to its ranks, its NUMA domains and its caches. A rank's slot is its place on the node.
 class Cores {
  public:
-  Cores(const NodeSpec& node, const Job& job)
-      : node_(node), threads_(job.threads), ranks_(job.ranks_per_node), pitch_(node.cores / job.ranks_per_node) {}
+  Cores(const NodeSpec& node, const Job& job) : node_(node), threads_(job.threads), ranks_(job.ranks_per_node) {}
 
   /// That its threads run on.
-  CoreRange of_rank(int slot) const { return {slot * pitch_, slot * pitch_ + threads_}; }
-  /// The rank that a core was dealt to, which may be past the node's last.
-  int slot_at(int core) const { return core / pitch_; }
+  CoreRange of_rank(int slot) const {
+    const int first = static_cast<int>(1L * slot * node_.cores / ranks_);
+    return {first, first + threads_};
+  }
+  /// The rank that a core was dealt to.
+  int slot_at(int core) const { return static_cast<int>(((core + 1L) * ranks_ - 1) / node_.cores); }
 
   int domain_at(int core) const { return static_cast<int>(1L * core * node_.domains / node_.cores); }
   CoreRange of_domain(int domain) const { return {first_of(domain), first_of(domain + 1)}; }
@@ -65,7 +67,6 @@ class Cores {
   const NodeSpec& node_;
   int threads_;
   int ranks_;
-  int pitch_;  ///< From one rank's first core to the next one's.
 };
 
 }  // namespace overlapsim

@@ -27,6 +27,8 @@ std::vector<std::string> idle_keys(const Platform& platform) {
   const char* no_switches = "only a fat tree or a dragonfly has switches that jobs share";
   note_if(network.scatter > 0 && !has_switches(network.topology), "network.scatter", no_switches);
   note_if(network.background_load > 0 && !has_switches(network.topology), "network.background_load", no_switches);
+  note_if(network.connection_miss > 0 && network.message_gap == 0, "network.connection_miss",
+          "it needs a network.message_gap");
   note_if(!network.unit.empty() && !is_tofu(network), "network.unit",
           "it needs three axes, job_wraps and a router for each node");
   return notes;

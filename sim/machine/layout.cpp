@@ -34,7 +34,8 @@ std::optional<Shape> grid_of_runs(Shape split, int run) {
 
 struct Tiling {
   Shape counts;
-  std::string order;  ///< From the fastest axis; empty if that is the machine's order.
+  std::string order;            ///< From the fastest axis; empty if that is the machine's order.
+  std::optional<Shape> grid{};  ///< Of the ranks, in tiles, if the block has its sides.
 };
 
 /// Gives each axis of `grid` a machine axis of its own, in their order if that fits.
@@ -46,7 +47,7 @@ std::optional<Tiling> match(Shape grid, const Shape& room, bool may_reorder) {
   Shape home(axes);
   std::iota(home.begin(), home.end(), 0);
   do {
-    Tiling tiling{Shape(axes), ""};
+    Tiling tiling{Shape(axes), "", grid};
     Shape split_homes;
     for (int axis = 0; axis < axes; ++axis) {
       tiling.counts[home[axis]] = grid[axis];
@@ -64,10 +65,13 @@ class TorusLayout {
  public:
   TorusLayout(const NetworkSpec& network, const Job& job, const RankGrid& ranks, int block_nodes)
       : job_(job), ranks_(ranks), block_nodes_(block_nodes), room_(job.shape.empty() ? network.shape : job.shape) {
-    const bool names_places =
-        job.mapping.kind == MappingKind::file || job.mapping.kind == MappingKind::tile || !job.holes.at.empty();
-    if (is_tofu(network) && job.shape.empty() && !names_places && block_nodes < network.rings_from)
-      unit_ = network.unit;
+    const Mapping& asked = job.mapping;
+    const bool has_coordinates =
+        asked.kind == MappingKind::file && asked.format != MapFormat::slurm && asked.format != MapFormat::cray;
+    const bool names_places = has_coordinates || asked.kind == MappingKind::tile || !job.holes.at.empty();
+    if (!is_tofu(network) || !job.shape.empty() || names_places) return;
+    if (block_nodes > 1 && block_nodes < network.rings_from) unit_ = network.unit;
+    if (asked.kind != MappingKind::order && asked.permutations.empty()) tofu_ = &network;
   }
 
   Layout choose() const {
@@ -84,6 +88,7 @@ class TorusLayout {
              shape_text(room_), shape_text(box));
     }
     Layout layout{block_of(box, *tiling), asked};
+    if (const auto sheet = as_two_axes(*tiling)) return {*sheet, asked};
     if (!tiling->order.empty())
       layout.mapping = {.kind = MappingKind::order, .order = spelt_order("T" + tiling->order, std::ssize(room_))};
     return layout;
@@ -92,6 +97,30 @@ class TorusLayout {
  private:
   Shape block_of(const Shape& box, const Tiling& tiling) const {
     return job_.shape.empty() ? times(box, tiling.counts) : job_.shape;
+  }
+
+  /// On Tofu a sheet of nodes is asked for with two axes, which fold it into a compact box.
+  std::optional<Shape> as_two_axes(const Tiling& tiling) const {
+    if (tofu_ == nullptr || !tiling.grid) return std::nullopt;
+    Shape sides = *tiling.grid;
+    std::erase(sides, 1);
+    return sides.size() == 2 && fold_into_tofu(*tofu_, sides) ? std::optional(sides) : std::nullopt;
+  }
+
+  /// The fewest whole units whose block is about as near a cube as any.
+  Shape whole_units() const {
+    const Shape room = over(room_, unit_);
+    const Grid choices(room);
+    const auto demerit = [](const Shape& block) {
+      return std::pair(side_sum(block) + *std::max_element(block.begin(), block.end()), volume(block));
+    };
+    Shape best = times(room, unit_);
+    for (int choice = 0; choice < choices.stride(2); ++choice) {
+      Shape units{choices.coordinate(choice, 0) + 1, choices.coordinate(choice, 1) + 1, 1};
+      units[2] = ceil_div(block_nodes_, static_cast<int>(volume(times(units, unit_))));
+      if (units[2] <= room[2] && demerit(times(units, unit_)) < demerit(best)) best = times(units, unit_);
+    }
+    return best;
   }
 
   std::optional<Tiling> lay_tiles(const Shape& box, bool may_reorder) const {
@@ -107,10 +136,8 @@ class TorusLayout {
         if (auto matched = match(*grid, room, may_reorder)) return matched;
       }
     }
-    if (box_nodes == 1 && !unit_.empty() && volume(over(room, unit_)) * volume(unit_) >= block_nodes_) {
-      const int units = ceil_div(block_nodes_, static_cast<int>(volume(unit_)));
-      return Tiling{times(unit_, compact_block(units, over(room, unit_))), ""};
-    }
+    if (box_nodes == 1 && !unit_.empty() && volume(over(room, unit_)) * volume(unit_) >= block_nodes_)
+      return Tiling{whole_units(), ""};
     return Tiling{compact_block(ceil_div(block_nodes_, box_nodes), room), ""};
   }
 
@@ -154,7 +181,8 @@ class TorusLayout {
   const RankGrid& ranks_;
   int block_nodes_;
   Shape room_;
-  Shape unit_;  ///< Of Tofu, where a job with no shape of its own gets whole units.
+  Shape unit_;                         ///< Of Tofu, where a job with no shape of its own gets whole units.
+  const NetworkSpec* tofu_ = nullptr;  ///< If the job is free to take two axes of one.
 };
 
 void check_shape(const NetworkSpec& network, const Job& job) {
@@ -165,6 +193,9 @@ void check_shape(const NetworkSpec& network, const Job& job) {
       refuse("job.shape: {} cannot be folded into the machine's {}: shrink it, or give three axes",
              shape_text(job.shape), shape_text(network.shape));
     }
+  } else if (job.shape.size() != network.shape.size()) {
+    refuse("job.shape: it has {} axes, but the machine has {}: give one number for each", job.shape.size(),
+           network.shape.size());
   } else if (!fits(job.shape, network.shape)) {
     refuse("job.shape: {} does not fit the machine's {} axis by axis: shrink it, or extend platform.network.shape",
            shape_text(job.shape), shape_text(network.shape));

@@ -7,6 +7,7 @@
 #include "base/draw.hpp"
 #include "input/text_file.hpp"
 #include "machine/rank_map.hpp"
+#include "machine/tofu.hpp"
 
 namespace overlapsim {
 namespace {
@@ -78,7 +79,12 @@ Placement place_ranks(const Platform& platform, Job job, const RankGrid& ranks) 
   const Tenancy tenancy(platform.network, job);
   const NetworkSpec network = tenancy.thinned(platform.network);
   job.holes = tenancy.holes(job.holes);
-  const Layout layout = choose_layout(network, job, ranks);
+  Layout layout = choose_layout(network, job, ranks);
+  // A Tofu job gets any shape that it asks for, so a map can ask for its own.
+  if (map && is_tofu(network) && job.shape.empty() && volume(map->bounds()) >= job.nodes && map->bounds().size() <= 3 &&
+      !map->bounds().empty() && !fits(map->bounds(), layout.block) && fold_into_tofu(network, map->bounds())) {
+    layout.block = map->bounds();
+  }
   const Grid block(layout.block);
 
   Placement placement{layout.mapping,

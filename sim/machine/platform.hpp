@@ -54,12 +54,15 @@ struct NetworkSpec {
   double hop_latency = 0;
   double injection_bandwidth = unlimited;
   double message_gap = 0;
+  int cached_connections = 4096;
+  double connection_miss = 0;
   double crowding_loss = 0;
   int nics = 1;
 
   // fat tree and dragonfly
   double scatter = 0;
   double background_load = 0;
+  double queue_latency = 0;
 
   int nodes = 0;  ///< Of a crossbar.
 
@@ -113,6 +116,8 @@ struct MpiSpec {
   double copy_bandwidth = unlimited;
   double copy_overhead = 0;
   double pack_latency = 0;
+  std::optional<double> offload_up_to;
+  double offload_latency = 0;
   double reduce_bandwidth = unlimited;
 
   std::string library = "mpich";

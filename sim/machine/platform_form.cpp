@@ -103,6 +103,10 @@ void declare_network(Form& form, NetworkSpec& network) {
   form.rate("injection_bandwidth", network.injection_bandwidth, bandwidth, "Per node, sending and receiving each");
   form.quantity("message_gap", network.message_gap, time,
                 "One over a node's message rate: the least time between two that it sends, or two that it receives");
+  form.count("cached_connections", network.cached_connections, 1, 1'000'000'000,
+             "Pairs of ranks whose state a node's ports keep at hand");
+  form.quantity("connection_miss", network.connection_miss, time,
+                "What a message of an all-to-all adds to message_gap where its pair is not among those");
   form.number("crowding_loss", network.crowding_loss, 0, 0.95,
               "A link that n pairs of nodes use at once loses this share, times 1 - 1/n, of its bandwidth");
   form.choice("routing", network.routing,
@@ -112,6 +116,8 @@ void declare_network(Form& form, NetworkSpec& network) {
               "Fat tree, dragonfly: the share of the nodes on a job's switches that other jobs hold");
   form.number("background_load", network.background_load, 0, 0.9,
               "Fat tree, dragonfly: the share of each link between switches that other jobs take from a small job");
+  form.quantity("queue_latency", network.queue_latency, time,
+                "Fat tree, dragonfly: a message's wait at each link between switches, if other jobs take half of it");
   form.count("nodes", network.nodes, 1, limits::nodes, "Crossbar: its nodes");
   declare_torus(form, network);
   form.shape("down", network.down, 1, limits::axes, "Fat tree: children per switch, from the leaves up");
@@ -179,6 +185,10 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
   form.quantity("copy_overhead", mpi.copy_overhead, time, "Per block that an algorithm copies into its place");
   form.quantity("pack_latency", mpi.pack_latency, time, "Per round in which an algorithm packs scattered blocks");
   form.rate("reduce_bandwidth", mpi.reduce_bandwidth, bandwidth, "What one core combines in a reduction");
+  form.quantity("offload_up_to", mpi.offload_up_to, size,
+                "The network itself runs a blocking barrier, and a blocking allreduce up to this size")
+      .otherwise("it runs neither");
+  form.quantity("offload_latency", mpi.offload_latency, time, "Per round of those, beside the hops");
   form.choice("library", mpi.library,
               Names<std::string>{{"mpich", "mpich"}, {"open-mpi", "open-mpi"}, {"openmpi", "open-mpi"}},
               "It chooses a collective's algorithm wherever none is named. `describe mpich` shows how");

@@ -17,6 +17,9 @@ class RankMap {
   /// How many it uses: more than the ranks need, if some are not full.
   int nodes() const { return nodes_; }
 
+  /// The box that holds its coordinates. Empty if it has none.
+  const Shape& bounds() const { return bounds_; }
+
   /// The block's node for each rank. `hosts` is for host files, and may be empty.
   std::vector<int> place(const Allocation& allocation, const std::vector<std::string>& hosts) const;
 
@@ -26,6 +29,7 @@ class RankMap {
   std::string origin_;
   std::vector<HostEntry> hosts_by_rank_;
   int nodes_ = 0;
+  Shape bounds_;
 };
 
 /// The hosts of a host file, each once, in the file's order.

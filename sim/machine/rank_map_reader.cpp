@@ -146,6 +146,16 @@ class MapReader {
   std::vector<int> node_of_;
 };
 
+/// Words that are no coordinates are left for the reader to refuse.
+void widen(Shape& bounds, const std::vector<std::string>& words) {
+  if (bounds.empty()) bounds.resize(words.size(), 1);
+  for (std::size_t axis = 0; axis < std::min(bounds.size(), words.size()); ++axis) {
+    short coordinate = 0;
+    std::from_chars(words[axis].data(), words[axis].data() + words[axis].size(), coordinate);
+    bounds[axis] = std::max(bounds[axis], coordinate + 1);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> read_hosts(const std::filesystem::path& file) {
@@ -173,7 +183,7 @@ RankMap::RankMap(std::string text, MapFormat format, const RankCounts& job, std:
       for (const std::string_view word : split_words(line.text, coordinate_separators))
         words.emplace_back(word.substr(std::min(word.find_first_not_of('0'), word.size())));
       if (format == MapFormat::blue_gene && !words.empty()) words.pop_back();
-      nodes.insert(joined(words));
+      if (nodes.insert(joined(words)).second) widen(bounds_, words);
     }
   }
   nodes_ = std::clamp<int>(std::ssize(nodes), ceil_div(job.ranks, job.ranks_per_node), job.ranks);

@@ -20,6 +20,7 @@ Tenancy::Tenancy(const NetworkSpec& network, const Job& job) {
   const int kept = *std::lower_bound(shares.begin(), shares.end(), switch_span * (1 - scatter) * (1 - 1e-12));
   scatter = 1 - 1.0 * kept / switch_span;
   switch_span = kept;
+  switches = ceil_div(job.nodes, kept);
 }
 
 NetworkSpec Tenancy::thinned(NetworkSpec network) const {
@@ -28,10 +29,11 @@ NetworkSpec Tenancy::thinned(NetworkSpec network) const {
   return network;
 }
 
-/// Drawn evenly from a range round the mean, which reaches down to none or up to halfway to a full link.
+/// Drawn evenly from a range round the mean, which reaches down to none or up to halfway to a full link. The
+/// largest of n such draws lies (n - 1) / (n + 1) of the reach above the mean, on average.
 double Tenancy::load_on(int kind, int link) const {
-  if (!varies_by_link()) return background_load;
   const double reach = std::min(background_load, (1 - background_load) / 2);
+  if (!seed) return background_load + reach * (switches - 1) / (switches + 1);
   return background_load + reach * (2 * draw({seed.value_or(0), kind, link, 2}) - 1);
 }
 

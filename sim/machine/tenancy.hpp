@@ -7,12 +7,14 @@
 
 namespace overlapsim {
 
-/// What other jobs leave to a job on a shared, switched machine. Without a seed they are spread evenly, so that alike
-/// nodes stay alike. With one, their nodes and their load on each link are drawn.
+/// What other jobs leave to a job on a shared, switched machine. With a seed, their nodes and their load on
+/// each link are drawn. Without one their nodes are spread evenly, and every link has the load that the busiest of the
+/// job's would have on average, since a step waits for that one. So alike nodes stay alike.
 struct Tenancy {
   int switch_span = 1;  ///< The nodes of one leaf or router, in the job's numbering.
   double scatter = 0;
   double background_load = 0;  ///< On average.
+  int switches = 1;
   std::optional<int> seed;
 
   /// The job's `nodes` must be known.

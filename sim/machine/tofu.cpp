@@ -29,7 +29,6 @@ std::optional<TofuBox> box_for(const NetworkSpec& network, const Shape& block, c
 /// longest of those axes is the length of the fold, and a path through the others numbers its rails. The ring goes out
 /// along the first rail, and zigzags back over the rest. For Y = 2 and b = 3, as (Y, b):
 ///   (0, 0) (1, 0) (1, 1) (1, 2) (0, 2) (0, 1)
-/// A shorter ring leaves out the last nodes.
 std::vector<int> ring_through(const Grid& box, Shape axes) {
   const auto longest = std::max_element(axes.begin(), axes.end(), [&](int one, int other) {
     return std::pair(one < unit_axes, box.extent(one)) < std::pair(other < unit_axes, box.extent(other));
@@ -37,6 +36,9 @@ std::vector<int> ring_through(const Grid& box, Shape axes) {
   const int length = box.extent(*longest);
   const int step = box.stride(*longest);
   axes.erase(longest);
+  // With an axis of two as the slowest, the last rail lies beside the first, so a fold of either parity closes.
+  const auto pair = std::find_if(axes.begin(), axes.end(), [&](int axis) { return box.extent(axis) == 2; });
+  if (pair != axes.end()) std::rotate(axes.begin(), pair, pair + 1);
   std::vector<int> rails{0};
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
     std::vector<int> layer = rails;
@@ -50,6 +52,29 @@ std::vector<int> ring_through(const Grid& box, Shape axes) {
   rails.erase(rails.begin());
   for (int place = length - 1; place >= 0; --place, std::reverse(rails.begin(), rails.end())) {
     for (const int rail : rails) ring.push_back(place * step + rail);
+  }
+  return ring;
+}
+
+bool are_neighbours(const Grid& box, int one, int other) {
+  int hops = 0;
+  for (int axis = 0; axis < box.axes(); ++axis) {
+    const int distance = std::abs(box.coordinate(one, axis) - box.coordinate(other, axis));
+    hops += axis < unit_axes ? distance : std::min(distance, box.extent(axis) - distance);
+  }
+  return hops == 1;
+}
+
+/// Moves the nodes that a ring of `length` has no use for to the end. It takes them where those on either side are
+/// neighbours, so that the ring stays closed. An odd ring on two rails cannot be, and its ends are two hops apart.
+std::vector<int> shortened(const Grid& box, std::vector<int> ring, int length) {
+  int used = static_cast<int>(ring.size());
+  for (const int run : {2, 1}) {
+    for (int first = used - run; first > 0 && used - run >= length; --first) {
+      if (first + run > used || !are_neighbours(box, ring[first - 1], ring[(first + run) % used])) continue;
+      std::rotate(ring.begin() + first, ring.begin() + first + run, ring.begin() + used);
+      used -= run;
+    }
   }
   return ring;
 }
@@ -75,15 +100,18 @@ std::unique_ptr<Topology> wire(NetworkSpec network, const TofuBox& box) {
 /// Nodes go by their places in the job, and routes by the physical axes.
 class Tofu final : public Topology {
  public:
-  Tofu(const NetworkSpec& network, const TofuBox& box, std::size_t axes)
-      : Topology(Grid(padded_block(box, axes))), wires_(wire(network, box)), physical_{0}, in_job_(nodes().size()) {
+  Tofu(const NetworkSpec& network, const TofuBox& box, const Shape& block)
+      : Topology(Grid(padded_block(box, block.size()))),
+        wires_(wire(network, box)),
+        physical_{0},
+        in_job_(nodes().size()) {
     for (int axis = 0; axis < nodes().axes(); ++axis) {
       Shape own_axes;
       for (int own = 0; own < std::ssize(box.job_axis); ++own) {
         if (box.job_axis[own] == axis) own_axes.push_back(own);
       }
       const std::vector<int> earlier = std::exchange(physical_, {});
-      for (const int offset : ring_through(wires_->nodes(), own_axes)) {
+      for (const int offset : shortened(wires_->nodes(), ring_through(wires_->nodes(), own_axes), block[axis])) {
         for (const int node : earlier) physical_.push_back(node + offset);
       }
     }
@@ -165,7 +193,7 @@ std::optional<TofuBox> fold_into_tofu(const NetworkSpec& network, const Shape& b
 
 std::unique_ptr<Topology> make_tofu(const NetworkSpec& network, const Shape& block) {
   if (block.size() == unit_axes && volume(block) >= network.rings_from) return make_rings(network, block, network.unit);
-  return std::make_unique<Tofu>(network, fold_into_tofu(network, block).value(), block.size());
+  return std::make_unique<Tofu>(network, fold_into_tofu(network, block).value(), block);
 }
 
 }  // namespace overlapsim

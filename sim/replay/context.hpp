@@ -31,6 +31,7 @@ enum class Signal : std::uint8_t {
   round_starts,
   round_moves,
   round_has_moved,
+  round_is_relayed,
   round_ends,
   write_moves,
   write_ends

@@ -71,7 +71,7 @@ std::string allocation_text(const Json& result) {
       count_text(allocation["switches"]), percent_text(allocation["scatter"]),
       percent_text(allocation["background_load"]),
       allocation.contains("seed") ? fmt::format("on average, with seed {}", allocation["seed"].get<int>())
-                                  : "a typical day");
+                                  : "on average");
 }
 
 std::string traffic_text(const Json& result) {

@@ -15,10 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The keys of the base's topology mean nothing in another.
+/// The keys of the base's topology mean nothing in another, nor do its links by axis on other axes.
 void drop_old_topology(Json& base, const Json& layer) {
   if (!layer.contains("network") || !layer["network"].is_object() || !base.contains("network")) return;
   const Value network(layer["network"]);
+  if (const auto shape = network.find("shape");
+      shape && shape->json().size() != base["network"].value("shape", Json()).size())
+    base["network"].erase("axis_links");
   const auto asked = network.find("topology");
   if (!asked) return;
   for (const auto& named : topology_names) {
@@ -26,7 +29,7 @@ void drop_old_topology(Json& base, const Json& layer) {
     for (const std::string& key : topology_keys(named.second)) base["network"].erase(key);
   }
   if (has_switches(asked->choice(topology_names))) return;
-  for (const char* key : {"scatter", "background_load"}) base["network"].erase(key);
+  for (const char* key : {"scatter", "background_load", "queue_latency"}) base["network"].erase(key);
 }
 
 /// A source speaks for the figure that it came with.

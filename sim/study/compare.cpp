@@ -27,7 +27,8 @@ Json checked_result(const Scenario& saved) try {
 std::vector<Json> results_of(const Scenario& side, const Settings& settings, int seeds, const Runner& runner) {
   if (is_result(side)) return {checked_result(side)};
   const Scenario scenario = with_settings(side, settings);
-  return runner.run_all(prepare(scenario).job.noise.varies_by_rank() ? seeds : 1,
+  const Job job = prepare(scenario).job;
+  return runner.run_all(job.noise.varies_by_rank() || job.allocation_seed ? seeds : 1,
                         [&](int seed) { return runner.simulate_here(with_seed(scenario, seed)); });
 }
 

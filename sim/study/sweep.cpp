@@ -41,6 +41,10 @@ Json with_point(const Settings& point) {
 
 Scenario with_seed(Scenario scenario, int index) {
   if (index == 0) return scenario;
+  if (const Json drawn = value_at(scenario.document, "job.allocation_seed"); !drawn.is_null()) {
+    const int first = Value(drawn, "job.allocation_seed").count(0, 2'000'000'000);
+    scenario = with_settings(std::move(scenario), {fmt::format("job.allocation_seed={}", first + index)});
+  }
   const Json seed = value_at(scenario.document, "job.noise.seed");
   const int first = seed.is_null() ? Noise().seed : Value(seed, "job.noise.seed").count(0, 2'000'000'000);
   return with_settings(std::move(scenario), {fmt::format("job.noise.seed={}", first + index)});

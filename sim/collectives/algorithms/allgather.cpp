@@ -40,4 +40,17 @@ Stages neighbour_allgather(const Order& order) {
            .is_series = true}};
 }
 
+/// A ring along each axis, and so (sides - axes) L + (p - 1) m b, where `sides` is the sum of the box's sides. The
+/// ranks of a node, which are the first axis, come last, so that no block crosses a link twice.
+Stages torus_allgather(const Order& order) {
+  const Grid box(order.box);
+  Stages stages;
+  double bytes = order.bytes;
+  for (int axis = box.axes() - 1; axis >= 0; --axis) {
+    stages.push_back(ring_along(box, axis, bytes));
+    bytes *= box.extent(axis);
+  }
+  return stages;
+}
+
 }  // namespace overlapsim::flat

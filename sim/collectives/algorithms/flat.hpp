@@ -19,10 +19,12 @@ Stages ring_allgather(const Order& order);
 Stages doubling_allgather(const Order& order);
 Stages bruck_allgather(const Order& order);
 Stages neighbour_allgather(const Order& order);
+Stages torus_allgather(const Order& order);
 
 Stages doubling_allreduce(const Order& order);
 Stages rabenseifner_allreduce(const Order& order);
 Stages ring_allreduce(const Order& order);
+Stages torus_allreduce(const Order& order);
 Stages rabenseifner_reduce(const Order& order);
 Stages halving_reduce_scatter(const Order& order);
 Stages pairwise_reduce_scatter(const Order& order);
@@ -37,6 +39,7 @@ Stages tree_gather(const Order& order, int radix);
 Stages tree_reduce(const Order& order, int radix);
 Stages relay_bcast(const Order& order, int fanout, int widest);
 Stages split_tree_bcast(const Order& order);
+Stages torus_bcast(const Order& order);
 
 inline int ceil_log2(int count) { return static_cast<int>(std::bit_width(static_cast<unsigned>(count) - 1)); }
 
@@ -54,6 +57,14 @@ inline Stage ring_of(int rounds, const Round& round) {
           .sends = 1.0 * rounds,
           .is_series = true,
           .is_ring = true};
+}
+
+/// A ring in which each member passes on `bytes` along one axis of a box.
+inline Stage ring_along(const Grid& box, int axis, double bytes, bool reduces = false) {
+  Stage stage = ring_of(box.extent(axis) - 1, {Offsets{box.extent(axis), 1, 1, box.stride(axis)}, bytes, reduces});
+  stage.symmetry = Symmetry::box;
+  stage.level = Level::box;
+  return stage;
 }
 
 inline Stages operator+(Stages first, const Stages& second) {

@@ -63,6 +63,18 @@ Stages ring_allreduce(const Order& order) {
   return ring_reduce_scatter(order) + ring_allgather({order.size, order.bytes / order.size});
 }
 
+/// 2 (sides - axes) L + 2 (1 - 1/p) m b: a reducing ring along each axis of a box, and then the same rings in reverse.
+Stages torus_allreduce(const Order& order) {
+  const Grid box(order.box);
+  Stages stages;
+  double bytes = order.bytes;
+  for (int axis = 0; axis < box.axes(); ++axis) {
+    bytes /= box.extent(axis);
+    stages.push_back(ring_along(box, axis, bytes, /*reduces=*/true));
+  }
+  return stages + torus_allgather({.size = order.size, .bytes = bytes, .box = order.box});
+}
+
 /// log2(q) L + (1 - 1/p) m b: a member sends the blocks of its partner's half, the largest half first.
 Stages halving_reduce_scatter(const Order& order) {
   const Core core(order.size);

@@ -172,18 +172,26 @@ void Network::count(const Footprint& footprint, double bytes, int times) {
   tally.crossings += footprint.crossings * times;
 }
 
+/// All but the first and the last hop of a message are between switches. There it queues behind other jobs' traffic, as
+/// in an M/M/1 queue.
+double Network::route_latency(double hops, double messages) const {
+  const double load = context_.setup.placement.tenancy.background_load;
+  return hops * platform_.network.hop_latency +
+         std::max(0.0, hops - 2 * messages) * platform_.network.queue_latency * load / (1 - load);
+}
+
 double Network::latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double within = footprint.in_node > 0 ? mpi.node_latency : 0;
   if (footprint.most_hops == none) return within;
-  return std::max(
-      within, mpi.latency + mpi.range_of(bytes).extra_latency + footprint.most_hops * platform_.network.hop_latency);
+  return std::max(within, mpi.latency + mpi.range_of(bytes).extra_latency + route_latency(footprint.most_hops, 1));
 }
 
 double Network::mean_latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double between = (footprint.messages - footprint.in_node) * (mpi.latency + mpi.range_of(bytes).extra_latency);
-  return (footprint.in_node * mpi.node_latency + between + footprint.hops * platform_.network.hop_latency) /
+  return (footprint.in_node * mpi.node_latency + between +
+          route_latency(footprint.hops, footprint.messages - footprint.in_node)) /
          footprint.messages;
 }
 
@@ -193,14 +201,23 @@ double Network::top_rate(const Footprint& footprint, double bytes) const {
                   footprint.in_node > 0 ? mpi.copy_bandwidth : unlimited);
 }
 
-void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token, int times) {
+/// In an all-to-all each message goes to another rank, so it finds its connection cached as often as those fit.
+double Network::gap_of(const Task& task, const Stage* stage) const {
+  const NetworkSpec& network = platform_.network;
+  const auto* collective = task.if_is<Collective>();
+  if (collective == nullptr || collective->op != CollectiveOp::alltoall || stage->is_ring) return network.message_gap;
+  const double connections = stage->sends * context_.setup.job.ranks_per_node;
+  return network.message_gap + network.connection_miss * std::max(0.0, 1 - network.cached_connections / connections);
+}
+
+void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token, double gap, int times) {
   for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes * times;
   std::span<const Use> uses(footprint.uses.data(), footprint.uses.size());
   // A message that is longer on a link than the gap never waits for its turn.
-  if (!footprint.turns.empty() &&
-      bytes < platform_.network.message_gap * platform_.network.link_bandwidth * platform_.network.nics) {
+  if (!footprint.turns.empty() && bytes < gap * platform_.network.link_bandwidth * platform_.network.nics) {
     with_turns_.assign(uses.begin(), uses.end());
-    for (const Use& turn : footprint.turns) with_turns_.push_back({turn.resource, turn.weight / bytes});
+    for (const Use& turn : footprint.turns)
+      with_turns_.push_back({turn.resource, turn.weight * (gap / platform_.network.message_gap) / bytes});
     uses = with_turns_;
   }
   if (uses.empty()) {

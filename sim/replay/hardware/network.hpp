@@ -42,12 +42,15 @@ class Network final : private LinkSink {
   double mean_latency(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;
+  /// That each message of the task takes at a node. `stage` is looked at only for a collective.
+  double gap_of(const Task& task, const Stage* stage) const;
   /// `bound` is in bytes of one message a second. The messages are sent so many `times` in a row.
-  void start_flow(const Footprint& footprint, double bytes, double bound, Token token, int times = 1);
+  void start_flow(const Footprint& footprint, double bytes, double bound, Token token, double gap, int times = 1);
 
  private:
   void add(Link link, double messages) override;
   void aim(Link pool, int node, double messages) override;
+  double route_latency(double hops, double messages) const;
   void add_turns(int node, double sent, double received);
   void add_use(int resource, double weight);
   void add_ends(int node, double sent, double received, double within);

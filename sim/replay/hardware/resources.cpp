@@ -96,7 +96,8 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
     }
     outcome.busiest_links.push_back({name, label, carried(table, busiest), use_of(table, busiest)});
   }
-  static constexpr std::array<const char*, 3> rank_labels{"sending rank", "receiving rank", "all-to-alls of rank"};
+  static constexpr std::array<const char*, 3> rank_labels{"sending rank", "receiving rank",
+                                                          "alltoall_bandwidth of rank"};
   for (std::size_t part = 0; part < rank_tables_.size(); ++part) {
     const Table& table = rank_tables_.at(part);
     const int busiest = busiest_slot(table);

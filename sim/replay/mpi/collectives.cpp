@@ -94,6 +94,8 @@ void Collectives::on_end(Token token) {
       return lockstep_.move(id);
     case Signal::round_has_moved:
       return lockstep_.on_moved(id);
+    case Signal::round_is_relayed:
+      return lockstep_.end_flow(id);
     default:
       return lockstep_.end_round(id);
   }

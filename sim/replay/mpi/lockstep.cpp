@@ -122,6 +122,12 @@ void Lockstep::start_round(int id, int cause) {
   load_round(march);
   const MpiSpec& mpi = context_.setup.platform.mpi;
   const RoundLoad& load = *march.load;
+  if (march.stage->is_offloaded) {
+    const double route = std::max(0, load.footprint.most_hops) * context_.setup.platform.network.hop_latency;
+    march.local_seconds = 0;
+    ++march.flows;
+    return context_.kernel.start_timer(mpi.offload_latency + route, token(Signal::round_is_relayed, id));
+  }
   const double largest = march.bytes * load.largest_share;
   // Where each member passes one eager message on round a ring, no one waits for a slow link but the chain of messages
   // that crosses it, and a chain meets near and far partners as often as they occur.
@@ -141,7 +147,8 @@ void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Tok
                           (std::max(load.most_sends, load.most_receives) - 1) * context_.setup.platform.mpi.overhead +
                           largest / network_.top_rate(load.footprint, largest);
   network_.occupy(load.footprint, load.streams, 1);
-  network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token, march.repeats);
+  network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token,
+                      network_.gap_of(context_.task(march.last), march.stage), march.repeats);
   ++march.flows;
 }
 

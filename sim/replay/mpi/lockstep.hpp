@@ -36,6 +36,7 @@ class Lockstep {
   void start_round(int id, int cause);
   void move(int id);
   void on_moved(int id);
+  void end_flow(int id);
   void end_round(int id);
 
   /// Whether a sample of rounds has stood for a long series.
@@ -75,7 +76,6 @@ class Lockstep {
   void await_wave(int id);
   void send_wave(int id);
   void start_flow(March& march, const RoundLoad& load, double bytes, Token token);
-  void end_flow(int id);
   bool is_eager(const March& march, double bytes) const;
 
   void go_on(int id);

@@ -22,6 +22,7 @@ void Lockstep::await_wave(int id) {
   if (context_.setup.has_free_network || kind_of(march).collective.measured_time || progress_.needs_calls(march.last))
     return;
   const Stage& stage = *march.stage;
+  if (stage.is_offloaded) return;
   if (stage.rounds > 1 && (stage.is_series || stage.is_ring)) return;  // One round is a small part of these.
   const Platform& platform = context_.setup.platform;
   const double wait = patience * stage.round(0).bytes * stage.sends / stage.rounds * context_.setup.job.ranks_per_node /

@@ -214,7 +214,7 @@ void Messages::move(int id) {
   const Message& message = messages_[id];
   network_.occupy(message.footprint, message.nodes, 1);
   network_.start_flow(message.footprint, message.bytes, network_.top_rate(message.footprint, message.bytes),
-                      token(Signal::message_arrives, id));
+                      token(Signal::message_arrives, id), network_.gap_of(context_.task(message.send), message.stage));
 }
 
 void Messages::trace(const Message& message) {

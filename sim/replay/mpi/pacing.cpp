@@ -40,8 +40,10 @@ Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
       if (kind == nullptr || kind->collective.measured_time) continue;
       const double calls = 1.0 * ranks[program] * task.rhythm.runs_within(graph.steps) / std::ssize(kind->plans);
       for (const CollectivePlan& each : kind->plans) {
-        for (const Stage& stage : each.stages)
+        for (const Stage& stage : each.stages) {
+          if (stage.is_offloaded) continue;
           (is_dense(stage) ? dense_messages_ : sparse_messages_) += calls * stage.sends * stage.share_of_members;
+        }
       }
     }
   }
@@ -50,7 +52,7 @@ Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
 Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   const CollectiveModel model = setup_.job.collectives;
   const double sends = stage.sends * stage.share_of_members * setup_.graph.ranks.size();
-  if (kind.collective.measured_time) return Pace::in_step;
+  if (kind.collective.measured_time || stage.is_offloaded) return Pace::in_step;
   if (stage.is_tree && has_root(kind.collective.op)) {
     const bool is_long = stage.sends > 1 && stage.active_rounds && sends > most_piece_messages;
     return is_long && model != CollectiveModel::messages ? Pace::in_step : Pace::by_messages;
