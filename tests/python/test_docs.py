@@ -41,7 +41,8 @@ def test_links_lead_somewhere(path):
 
 
 @pytest.mark.parametrize(
-    ("example", "nodes", "overlaps"), [("gkv-fx10", 128, "none,partial,integrated"), ("gkv-k", 16384, "none,integrated")]
+    ("example", "nodes", "overlaps"),
+    [("gkv-fx10", 128, "none,partial,integrated"), ("gkv-k", 16384, "none,integrated")],
 )
 def test_the_readme_shows_todays_output(program, example, nodes, overlaps):
     table = program.text("sweep", example, "--set", f"job.nodes={nodes}", "--vary", f"schedule.overlap={overlaps}")

@@ -21,7 +21,7 @@ def test_fit_recovers_a_formula_and_writes_the_scenario(program):
 
 
 def test_fit_recovers_parameters_from_a_sweeps_own_table(program):
-    truth = ["--set", "schedule.efficiency=0.13", "--set", "platform.network.link_bandwidth=2 GB/s"]
+    truth = ["--set", "schedule.efficiency=0.13", "--set", "platform.mpi.alltoall_bandwidth=1 GB/s"]
     program.text(
         "sweep",
         "gkv-fx10",
@@ -34,9 +34,9 @@ def test_fit_recovers_parameters_from_a_sweeps_own_table(program):
         "m.csv",
     )
     fit = program.json(
-        "fit", "gkv-fx10", "m.csv", "--free", "schedule.efficiency", "platform.network.link_bandwidth", "--holdout"
+        "fit", "gkv-fx10", "m.csv", "--free", "schedule.efficiency", "platform.mpi.alltoall_bandwidth", "--holdout"
     )
-    assert values(fit) == pytest.approx([0.13, 2e9], rel=1e-4)
+    assert values(fit) == pytest.approx([0.13, 1e9], rel=1e-4)
     assert {row["nodes"] for row in fit["rows"] if row["held_out"]} == {128}
     assert max(abs(row["error"]) for row in fit["rows"]) < 1e-4
 
@@ -56,8 +56,8 @@ def test_fit_says_what_the_data_cannot_determine(program):
 def test_a_prediction_over_unmeasured_links_says_so(program):
     table = program.write("m.csv", "nodes,total time (ms)\n4,90\n8,50\n")
     program.text("fit", "starter", table, "--free", "schedule.parameters.cell", "-o", "f.json")
-    assert program.json("run", "f.json", "--set", "job.nodes=32")["notes"] == []
-    assert "level 1 uplink" in program.json("run", "f.json", "--set", "job.nodes=64")["notes"][0]
+    assert program.json("run", "f.json", "--set", "job.nodes=16")["notes"] == []
+    assert "level 1 uplink" in program.json("run", "f.json", "--set", "job.nodes=32")["notes"][0]
 
 
 @pytest.mark.parametrize(

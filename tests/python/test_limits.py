@@ -116,7 +116,8 @@ def test_a_broken_file_is_refused_with_its_name(program, content, cause):
 def test_a_scenario_from_windows_in_capitals_reads_alike(program):
     text = '\ufeff{"Platform": "K",\r\n"SCHEDULE": {"Kind": "Graph", "Ranks": 1,'
     text += ' "Tasks": [{"OP": "Compute", "Work": "8 MS"}]}}\r\n'
-    assert program.json("run", program.write("s.json", text))["time_s"] == pytest.approx(1e-3)
+    # K forks 8 threads in 1.6 us.
+    assert program.json("run", program.write("s.json", text))["time_s"] == pytest.approx(1e-3 + 1.6e-6)
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_at_once(program):

@@ -54,7 +54,8 @@ def test_measured_costs_need_their_threads_to_sweep_threads(program):
         *sweep[:-1], "platform=fx10,fugaku", "--set", "schedule.costs.threads=null"
     )
     rows = program.json(*sweep, "--set", "schedule.costs.threads=8", "--set", "schedule.overlap=none")["rows"]
-    assert [row["stage.rsc_s"] for row in rows] == pytest.approx([2, 1])
+    # Each of the four stages also forks its threads: 1 us, and 0.2 us for each doubling.
+    assert [row["stage.rsc_s"] for row in rows] == pytest.approx([2 + 4 * 1.4e-6, 1 + 4 * 1.6e-6])
 
 
 def test_text_in_csv_is_no_formula(program):
