@@ -62,7 +62,7 @@ class Fft3d final : public Generator {
     pipeline_.declare(form);
     form.count("chunks", chunks_, 1, 100'000, "With overlap: pieces that each field is pipelined in");
     declare_efficiency(form, graph, 0.08);
-    form.number("copy_flops", copy_flops_, 0, 1e6, "The time to pack or unpack one value, in flops");
+    form.number("copy_flops", copy_flops_, 0, 1e6, "The time to pack or unpack one value, in flops").in_doubt(2);
   }
 
   Scaling scaling(const Form& /*form*/) const override { return scaling_by_split(split_); }

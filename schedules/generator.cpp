@@ -15,7 +15,8 @@ int JobSize::offered_ranks() const {
 
 void declare_efficiency(Form& form, Graph& graph, double realistic) {
   graph.efficiency = realistic;
-  form.number("efficiency", graph.efficiency, 1e-9, 1, "The share of core_speed at which the code's flops run");
+  form.number("efficiency", graph.efficiency, 1e-9, 1, "The share of core_speed at which the code's flops run")
+      .in_doubt(3);
 }
 
 void declare_alltoall(Form& form, Algorithm& algorithm) {

@@ -33,7 +33,8 @@ class Gkv final : public Generator {
     declare_efficiency(form, graph, 0.0972);
     form.number("copy_flops", copy_flops_, 0, 1e6, "in and out: the time to copy one complex value, in flops");
     form.number("linear_flops", linear_flops_, 0, 1e6,
-                "The linear terms and the field: flops for one mode in one stage");
+                "The linear terms and the field: flops for one mode in one stage")
+        .in_doubt(3);
     form.quantity("linear_traffic", linear_traffic_, Dimension::size, "And their memory traffic");
     form.flag("whole_planes", whole_planes_, "Threads take FFT loops a whole plane at a time");
     Form& costs = form.section("costs", "Measured wall time per step without overlap, in place of the model's");

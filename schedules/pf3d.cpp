@@ -19,7 +19,8 @@ class Pf3d final : public Generator {
     form.shape("cells", cells_, 3, 3, "Zones of one rank").required();
     declare_alltoall(form, alltoall_);
     declare_efficiency(form, graph, 0.08);
-    form.number("coupling_flops", coupling_flops_, 0, 1e9, "Flops for one zone in one light step, beside the FFT");
+    form.number("coupling_flops", coupling_flops_, 0, 1e9, "Flops for one zone in one light step, beside the FFT")
+        .in_doubt(3);
     form.quantity("coupling_traffic", coupling_traffic_, Dimension::size, "And its memory traffic");
     Form& hydro = form.section("hydro", "The hydrodynamics step");
     hydro.count("every", hydro_every_, 0, limits::steps, "Light steps between two; 0 for light steps alone");

@@ -33,15 +33,16 @@ class Stencil final : public Generator {
                   for (const Value& item : value.items()) bytes_per_cell_.push_back(item.quantity(size));
                 })
         .required();
-    form.quantity("cell_work", cell_.work, time, "One cell in one stage, on one thread");
+    form.quantity("cell_work", cell_.work, time, "One cell in one stage, on one thread").in_doubt(3);
     form.quantity("cell_flops", cell_.flops, flops, "Or its flops");
     declare_efficiency(form, graph, 0.1);
-    form.quantity("cell_traffic", cell_.memory_traffic, size, "Memory traffic of one cell in one stage");
+    form.quantity("cell_traffic", cell_.memory_traffic, size, "Memory traffic of one cell in one stage").in_doubt(2);
     form.quantity("cell_memory", cell_memory_, size,
                   "Memory that one cell takes: for the caches, and to check that ranks fit a node")
         .otherwise("cell_traffic, for the caches");
     form.rate("pack_bandwidth", pack_bandwidth_, bandwidth,
-              "The pace at which the master copies faces into their buffers, and again out of them");
+              "The pace at which the master copies faces into their buffers, and again out of them")
+        .in_doubt(2);
     form.count("stages", stages_, 1, 1000, "Exchanges and sweeps in one step");
     form.custom("periodic", FieldType::flag().several("or one an axis"), "false puts walls at the ends",
                 [this](const Value& value) {

@@ -12,17 +12,28 @@ namespace overlapsim {
 struct Benchmark {
   struct Point {
     double bytes = 0;
-    double seconds = 0;  ///< One way, of one call, or for "bandwidth" of one message in a stream.
+    double seconds = 0;  ///< One way, of one call, or of one message in a pair's stream.
+    double hidden = 0;   ///< In "overlap": the share of those that compute hid.
   };
 
-  std::string kind;  ///< "ping-pong", "bandwidth", or a collective's name.
+  /// A collective's name, "ping-pong", "sendrecv", "exchange", "overlap", or for the pairs of a rank in each half of
+  /// the job, "stream" or "two-way-stream".
+  std::string kind;
   std::string origin;
   int ranks = 0;  ///< 0 if the text does not say.
   int nodes = 0;
-  Shape shape{};              ///< Of the nodes on a torus, if it is known.
-  std::vector<Point> points;  ///< By rising size.
+  Shape shape{};                ///< Of the nodes on a torus, if it is known.
+  std::vector<Point> points{};  ///< By rising size.
 
-  bool is_collective() const { return kind != "ping-pong" && kind != "bandwidth"; }
+  int window = 64;     ///< A stream keeps so many messages in flight.
+  int job_ranks = 0;   ///< With those that sat the table out; 0 if the text does not say.
+  Shape rank_order{};  ///< The job's ranks that took part, if they were not the first.
+
+  bool is_stream() const { return kind.ends_with("stream"); }
+  bool is_pair() const { return ranks == 2 && (is_stream() || kind == "ping-pong"); }
+  bool is_collective() const;
+  /// Whether bytes take most of the last row's time.
+  bool reaches_bandwidth() const;
 };
 
 /// Tables of other benchmarks and rows that ran out of memory are passed over, with a line in `notes`.

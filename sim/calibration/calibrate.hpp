@@ -12,9 +12,10 @@ struct Calibration {
   struct Agreement {
     std::string benchmark;
     int rows = 0;
-    double mean_error = 0;
+    double mean_error = 0;  ///< Of the model alone.
     double worst_error = 0;
     double worst_bytes = 0;
+    bool is_corrected = false;  ///< By its table, so that the platform reproduces it.
   };
 
   Json platform;  ///< It extends the base.
@@ -22,7 +23,7 @@ struct Calibration {
   std::vector<std::string> notes;
 };
 
-/// Every benchmark has its ranks and nodes. Each is replayed on the new platform to give the errors.
-Calibration calibrate(const std::string& base, const std::vector<Benchmark>& benchmarks, const Runner& runner);
+/// Every benchmark has its ranks and nodes. The tables that the base holds are kept, unless one of these repeats them.
+Calibration calibrate(const Json& base, std::vector<Benchmark> benchmarks, const Runner& runner);
 
 }  // namespace overlapsim

@@ -1,9 +1,11 @@
 #include "calibration/fit.hpp"
 
 #include <algorithm>
-#include <set>
+#include <cmath>
 
+#include "base/limits.hpp"
 #include "input/text_file.hpp"
+#include "scenario/platforms.hpp"
 #include "scenario/simulation.hpp"
 
 namespace overlapsim {
@@ -68,6 +70,35 @@ Observations observe(const Scenario& scenario, const std::vector<MeasuredRun>& r
   return observations;
 }
 
+/// Where a table gives no nodes, its ranks or cores say how many there were. Where it gives both, they say how full.
+void size_by_counts(const Scenario& scenario, std::vector<MeasuredRun>& rows) {
+  const auto sets = [&](const char* path) {
+    return std::ranges::any_of(rows.front().settings, [&](const std::string& setting) {
+      return same_name(split_setting(setting).path, path);
+    });
+  };
+  if (sets("job.shape") || sets("schedule.split") || sets("schedule.ranks")) return;
+  const bool has_nodes = sets("job.nodes");
+  if (has_nodes && sets("job.ranks_per_node")) return;
+  for (MeasuredRun& row : rows) {
+    if (!row.counts.contains("ranks") && (has_nodes || !row.counts.contains("cores"))) continue;
+    const Json document = with_settings(scenario, row.settings).document;
+    const auto count = [&](const Json& object, const char* path, int otherwise) {
+      const Json value = value_at(object, path);
+      return value.is_null() ? otherwise : Value(value, path).count(1, limits::ranks);
+    };
+    int on_node = count(document, "job.ranks_per_node", 1);
+    const int cores = count(resolve_platform(value_at(document, "platform")), "node.cores", 1);
+    const int threads = count(document, "job.threads", std::max(1, cores / on_node));
+    const int ranks = row.counts.contains("ranks") ? row.counts["ranks"] : ceil_div(row.counts["cores"], threads);
+    on_node = has_nodes ? ceil_div(ranks, count(document, "job.nodes", 1)) : std::min(on_node, ranks);
+    if (!has_nodes) row.settings.push_back(fmt::format("job.nodes={}", ceil_div(ranks, on_node)));
+    if (on_node == count(document, "job.ranks_per_node", 1) || sets("job.ranks_per_node")) continue;
+    row.settings.push_back(fmt::format("job.ranks_per_node={}", on_node));
+    if (!has_nodes && !sets("job.threads")) row.settings.push_back(fmt::format("job.threads={}", threads));
+  }
+}
+
 /// Each row's result, with what is wrong in a row refused by its number.
 std::vector<Json> simulate_rows(const Scenario& scenario, const std::vector<MeasuredRun>& rows,
                                 const std::string& origin, const Runner& runner) {
@@ -107,13 +138,50 @@ void check_free(const std::vector<Parameter>& parameters, const std::vector<Meas
   }
 }
 
+/// Those that the runs depend on, and that neither the table nor the user has claimed.
+void add_uncertain(std::vector<Parameter>& parameters, const Observations& observations, const Runner& runner) {
+  constexpr double least_effect = 0.01;
+  const Settings starts = settings_of(parameters);
+  const Numbers figures = observations.figures_from(observations.simulate(starts, runner));
+  for (const Parameter& candidate : uncertain_parameters(observations.scenario)) {
+    const auto claims = [&](const std::string& setting) {
+      return same_name(split_setting(setting).path, candidate.path);
+    };
+    if (std::ranges::any_of(overlaid(starts, observations.runs.front()), claims)) continue;
+    const std::string lower = candidate.moved(-std::log(candidate.doubt)).setting();
+    const Numbers moved = observations.figures_from(observations.simulate(overlaid(starts, {lower}), runner));
+    const auto is_same = [](double one, double other) { return std::abs(one - other) <= least_effect * one; };
+    if (!std::ranges::equal(figures, moved, is_same)) parameters.push_back(candidate);
+  }
+  if (parameters.empty())
+    refuse("--free auto: the scenario has no cost or estimate that these runs depend on: name a path");
+}
+
+/// A fit with as many parameters as rows shows no error, and may yet have one of about this size.
+double scatter_of(const Fit& fit) {
+  constexpr double unseen_error = 0.05;
+  double squares = unseen_error * unseen_error;
+  double freedom = 1;
+  for (const FitRow& row : fit.rows) {
+    if (row.is_held_out || row.simulated == 0) continue;
+    squares += std::pow(std::log(row.simulated / row.measured), 2);
+    ++freedom;
+  }
+  freedom -= static_cast<double>(std::ranges::count_if(fit.parameters, &Parameter::is_determined));
+  return std::sqrt(squares / std::max(1.0, freedom));
+}
+
 }  // namespace
 
-Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs, const std::string& origin,
+Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const std::string& origin,
                  const std::vector<std::string>& free, bool holds_out, const Runner& runner) {
   Fit fit;
   const Scenario unfitted = with_settings(scenario, {"fitted=null"});
-  for (const std::string& text : free) fit.parameters.push_back(free_parameter(unfitted, text));
+  size_by_counts(unfitted, runs);
+  const auto is_auto = [](const std::string& text) { return same_name(text, "auto"); };
+  for (const std::string& text : free) {
+    if (!is_auto(text)) fit.parameters.push_back(free_parameter(unfitted, text));
+  }
   check_free(fit.parameters, runs);
   std::vector<Json> results = simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, runner);
   check_thread_counts(with_settings(unfitted, runs.front().settings), results);
@@ -121,19 +189,22 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
   for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
   const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };
   std::vector<MeasuredRun> used;
-  std::set<std::string> links;
+  Evidence evidence;
   for (std::size_t row = 0; row < runs.size(); ++row) {
     if (is_held_out(row)) continue;
     used.push_back(runs[row]);
+    evidence.runs.push_back(run_of(results[row]));
     if (!times_communication(runs[row], results[row])) continue;
-    for (const Json& link : results[row]["links"]) links.insert(link["kind"].get<std::string>());
+    for (const std::string& kind : untouched_links(evidence, results[row])) evidence.links.push_back(kind);
   }
   if (used.empty())
     refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
 
-  fit.parameters = fit_parameters(observe(unfitted, used), fit.parameters, runner);
+  const Observations observations = observe(unfitted, used);
+  if (std::ranges::any_of(free, is_auto)) add_uncertain(fit.parameters, observations, runner);
+  fit.parameters = fit_parameters(observations, fit.parameters, runner);
   fit.scenario = with_settings(unfitted, settings_of(fit.parameters, saved_digits));
-  fit.scenario.document["fitted"] = {{"links", links}};
+  fit.scenario.document["fitted"] = evidence_json(evidence);
   results = simulate_rows(fit.scenario, runs, origin, runner);
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (const auto& [quantity, seconds] : runs[row].times) {
@@ -147,6 +218,8 @@ Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs,
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);
     }
   }
+  evidence.scatter = scatter_of(fit);
+  fit.scenario.document["fitted"] = evidence_json(evidence);
   return fit;
 }
 

@@ -26,7 +26,7 @@ struct Fit {
 };
 
 /// With `holds_out`, the runs on the most cores are only predicted. `origin` names the table.
-Fit fit_scenario(const Scenario& scenario, const std::vector<MeasuredRun>& runs, const std::string& origin,
+Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const std::string& origin,
                  const std::vector<std::string>& free, bool holds_out, const Runner& runner);
 
 }  // namespace overlapsim

@@ -50,11 +50,14 @@ std::vector<Parameter> fit_parameters(const Observations& observations, std::vec
     }
     return residuals;
   };
-  const Solution solution = least_squares(std::ssize(parameters), std::ssize(observations.figures), residuals_at);
+  Numbers priors;
+  for (const Parameter& parameter : parameters) priors.push_back(parameter.doubt > 0 ? std::log(parameter.doubt) : 0);
+  const Solution solution = least_squares(priors, std::ssize(observations.figures), residuals_at);
   parameters = moved(parameters, solution.point);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     Parameter& parameter = parameters[index];
     parameter.spread = solution.spread[index] * std::max(0.01, 1 - parameter.value / parameter.most);
+    parameter.is_held_by_prior = priors[index] > 0 && solution.spread[index] > 0.8 * priors[index];
   }
   return parameters;
 }

@@ -15,7 +15,8 @@ struct Solution {
   Numbers spread;  ///< Each unknown's standard error, if no residual is known to better than 1%.
 };
 
-/// Levenberg-Marquardt from the origin, for unknowns on a scale where 1 is a large step.
-Solution least_squares(int unknowns, int residuals, const ResidualsAt& residuals_at);
+/// Levenberg-Marquardt from the origin, for unknowns on a scale where 1 is a large step. `priors` holds each unknown's
+/// standard deviation about the origin, or 0 where it has none. With priors, the last digits are not worth their runs.
+Solution least_squares(const Numbers& priors, int residuals, const ResidualsAt& residuals_at);
 
 }  // namespace overlapsim

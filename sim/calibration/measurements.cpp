@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
-#include <boost/algorithm/string/replace.hpp>
-
-#include "input/csv.hpp"
+#include "calibration/columns.hpp"
 #include "input/text_file.hpp"
 #include "input/value.hpp"
 #include "scenario/settings.hpp"
@@ -13,125 +12,53 @@
 namespace overlapsim {
 namespace {
 
-struct Column {
-  enum class Kind { unknown, ignored, reason, setting, count, time };
-  Kind kind = Kind::unknown;
-  std::string name;
-  std::string unit{};
-};
+constexpr char spaces = ' ';
 
-bool is_among(std::string_view name, std::initializer_list<const char*> names) {
-  return std::any_of(names.begin(), names.end(), [&](const char* other) { return same_name(name, other); });
+bool is_not_measured(const std::string& cell) {
+  return cell.empty() || same_name(cell, "nan") || same_name(cell, "n/a") || same_name(cell, "#n/a");
 }
 
-/// Without the spaces around it, and the apostrophe that keeps it from being a formula.
-std::string cell_text(const std::string& cell) {
-  const std::string_view text = trimmed(cell);
-  return std::string(text.substr(text.starts_with('\'') ? 1 : 0));
-}
-
-/// "time (ms)", "time [ms]" and "time_ms" all give the unit.
-std::string take_unit(std::string& name) {
-  const bool has_brackets = name.ends_with(')') || name.ends_with(']');
-  const std::size_t start = name.find_last_of(has_brackets ? "([" : "_ /");
-  if (start == name.npos) return "";
-  std::string unit = name.substr(start + 1, name.size() - start - (has_brackets ? 2 : 1));
-  try {
-    if (dimension_of(unit) != Dimension::time) return "";
-  } catch (const InputError&) {
-    return "";
+/// A unit in brackets stays with the word before it.
+CsvRow split_at_spaces(std::string_view line) {
+  CsvRow cells;
+  for (const std::string_view word : split_words(line, " \t")) {
+    const bool is_unit = !cells.empty() && (word.starts_with('(') || word.starts_with('[')) && word.size() > 1 &&
+                         std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+    (is_unit ? cells.back() : cells.emplace_back()) += word;
   }
-  name = trimmed(name.substr(0, start));
-  return unit;
+  return cells;
 }
 
-Column read_column(const std::string& title) {
-  using enum Column::Kind;
-  const std::string key = lower_case(title);
-  if (key.starts_with("job.") || key.starts_with("schedule.") || key.starts_with("platform.") || key == "platform")
-    return {setting, title};
-  if (is_among(key, {"nodes", "threads", "ranks_per_node"}))
-    return {setting, "job." + boost::replace_all_copy(key, " ", "_")};
-  if (is_among(key, {"ranks", "cores", "steps"})) return {count, key};
-  if (key == "split") return {setting, "split"};
-  if (key == "reason") return {reason, key};
-  if (is_among(key, {"spread_s",
-                     "node_hours",
-                     "compute_s",
-                     "exposed_s",
-                     "imbalance_s",
-                     "rank_work_s",
-                     "communication_thread_s",
-                     "idle_s",
-                     "hidden_s",
-                     "flops_per_s",
-                     "rank_bytes_per_s",
-                     "scaling",
-                     "speedup",
-                     "efficiency",
-                     "gain",
-                     "note",
-                     "notes",
-                     "comment",
-                     "comments",
-                     "remark",
-                     "remarks"})) {
-    return {ignored, key};
-  }
-  std::string name = title;
-  const std::string unit = take_unit(name);
-  for (const char* whole : {"time", "time_per_step", "total_time"}) {
-    if (same_name(name, whole)) return {time, whole, unit};
-  }
-  if (is_among(name, {"communication", "comm"})) return {time, "communication", unit};
-  if (lower_case(name).starts_with("stage.")) return {time, "stage." + name.substr(6), unit};
-  return unit.empty() ? Column{unknown, title} : Column{time, "stage." + name, unit};
-}
-
-std::vector<Column> read_header(const CsvRow& row) {
-  std::vector<Column> columns;
-  for (const std::string& cell : row) columns.push_back(read_column(cell_text(cell)));
-  return columns;
-}
-
-/// A title may end in a unit, but no title is also a setting, nor is it plainly "time".
-bool is_header(const CsvRow& row) {
-  const std::vector<Column> columns = read_header(row);
-  const auto is_plain = [](const Column& column) {
-    return column.kind == Column::Kind::setting ||
-           (column.kind == Column::Kind::time && !column.name.starts_with("stage."));
-  };
-  const bool names_stage = std::any_of(row.begin(), row.end(),
-                                       [](const std::string& cell) { return lower_case(cell).starts_with("stage."); });
-  return !row.empty() && !cell_text(row[0]).starts_with('#') &&
-         (names_stage || std::any_of(columns.begin(), columns.end(), is_plain));
+CsvRow split_line(std::string_view line, char separator) {
+  if (separator == spaces) return split_at_spaces(line);
+  std::string bare(line);
+  std::erase(bare, '"');
+  return parse_csv(bare, separator).front();
 }
 
 class MeasurementReader {
  public:
-  /// The separator is the one that cuts a header into the most columns.
-  explicit MeasurementReader(std::string_view text) {
-    for (const std::string_view line : split_lines(text)) {
-      std::size_t most = 0;
-      for (const char candidate : {',', ';', '\t'}) {
-        std::string bare(line);
-        std::erase(bare, '"');
-        const CsvRow cells = parse_csv(bare, candidate).front();
-        if (cells.size() <= most || !is_header(cells)) continue;
-        most = cells.size();
-        separator_ = candidate;
-      }
+  MeasurementReader(std::string_view text, const ColumnChoices& choices, std::vector<std::string>& notes)
+      : choices_(choices), notes_(notes) {
+    const std::vector<std::string_view> lines = split_lines(text);
+    const auto is_filled = [](std::string_view line) { return !trimmed(line).empty(); };
+    for (auto line = lines.begin(); line != lines.end(); ++line) {
       ++first_row_;
-      if (most == 0) continue;
-      rows_ = parse_csv(text.substr(line.data() - text.data()), separator_);
-      columns_ = read_header(rows_.front());
+      if (!is_filled(*line)) continue;
+      const auto next = std::find_if(line + 1, lines.end(), is_filled);
+      std::string_view header = trimmed(*line).starts_with('#') ? trimmed(*line).substr(1) : *line;
+      if (!finds_separator(header, header != *line, next == lines.end() ? "" : trimmed(*next))) continue;
+      const std::string_view table = text.substr(header.data() - text.data());
+      if (separator_ != spaces) rows_ = parse_csv(table, separator_);
+      for (const std::string_view row : separator_ == spaces ? split_lines(table) : std::vector<std::string_view>())
+        rows_.push_back(split_at_spaces(row));
       return;
     }
     refuse("no header names a setting and a time: begin with a row such as job.nodes,time_per_step_s");
   }
 
   std::vector<MeasuredRun> read() {
-    check_header();
+    read_header();
     std::vector<MeasuredRun> runs;
     for (std::size_t index = 1; index < rows_.size(); ++index) {
       try {
@@ -145,27 +72,79 @@ class MeasurementReader {
   }
 
  private:
+  /// With each title that the user has explained replaced by its meaning.
+  CsvRow explained(CsvRow titles) const {
+    for (std::string& title : titles) {
+      const auto choice =
+          std::ranges::find_if(choices_, [&](const auto& each) { return same_name(each.first, cell_text(title)); });
+      if (choice != choices_.end()) title = choice->second;
+    }
+    return titles;
+  }
+
+  /// The separator is the one that cuts a header into the most columns. A comment or a sentence is a header only if a
+  /// row of as many cells follows it, beginning with a number.
+  bool finds_separator(std::string_view line, bool is_comment, std::string_view next) {
+    std::size_t most = 0;
+    for (const char candidate : {',', ';', '\t', spaces}) {
+      const CsvRow cells = split_line(line, candidate);
+      if (cells.size() <= most || !is_header(explained(cells)) || (candidate == spaces && most > 1)) continue;
+      if ((is_comment || candidate == spaces) &&
+          (next.find_first_of("0123456789") != 0 || split_line(next, candidate).size() != cells.size()))
+        continue;
+      most = cells.size();
+      separator_ = candidate;
+    }
+    return most > 0;
+  }
+
+  bool is_constant(std::size_t index) const {
+    std::set<std::string> values;
+    for (auto row = rows_.begin() + 1; row != rows_.end(); ++row) {
+      if (!is_passed_over(*row) && index < row->size()) values.insert(cell_text((*row)[index]));
+    }
+    return values.size() <= 1;
+  }
+
+  bool is_passed_over(const CsvRow& row) const {
+    return std::ranges::all_of(row, [](const std::string& cell) { return cell_text(cell).empty(); }) ||
+           cell_text(row[0]).starts_with('#') || row == rows_.front();
+  }
+
   /// In a sweep's table, nodes, threads and split only tell what came of the settings.
-  void check_header() {
-    const bool is_from_sweep =
-        std::any_of(columns_.begin(), columns_.end(), [](const Column& column) { return column.name == "node_hours"; });
-    for (std::size_t index = 0; index < columns_.size(); ++index) {
-      Column& column = columns_[index];
-      const std::string title = lower_case(cell_text(rows_.front()[index]));
-      if (is_from_sweep && is_among(title, {"nodes", "threads"})) column = {Column::Kind::count, title};
-      if (is_from_sweep && title == "split") column.kind = Column::Kind::ignored;
-      if (column.name == "split" && column.kind == Column::Kind::setting) column.name = "schedule.split";
-      if (column.kind == Column::Kind::unknown && !column.name.empty()) {
-        refuse(R"(the column "{}" is not understood: name a setting by its path (job.nodes), a time with its unit )"
-               "(time_per_step_s, communication_s, stage.NAME_s), or call it note",
-               printable(column.name));
+  void read_header() {
+    using enum Column::Kind;
+    for (const auto& choice : choices_) {
+      if (std::ranges::none_of(rows_.front(),
+                               [&](const std::string& title) { return same_name(choice.first, cell_text(title)); }))
+        refuse(R"(it has no column "{}")", printable(choice.first));
+    }
+    const CsvRow titles = explained(rows_.front());
+    const bool is_from_sweep = std::ranges::count(titles, "node_hours") > 0;
+    std::vector<std::string> passed_over;
+    for (const std::string& cell : titles) {
+      const std::string title = cell_text(cell);
+      Column column = read_column(title);
+      if (is_from_sweep && (title == "nodes" || title == "threads")) column = {count, title};
+      if (is_from_sweep && (title == "split" || column.kind == derived)) column.kind = ignored;
+      const bool is_index = title.empty() && columns_.empty();
+      if (is_index || column.kind == derived ||
+          (column.kind == unknown && !title.empty() && is_constant(columns_.size()))) {
+        passed_over.push_back(is_index ? "the untitled index" : printable(title));
+        column.kind = ignored;
+      }
+      if (column.kind == unknown && !title.empty()) {
+        refuse(R"(the column "{0}" varies, and may be what sets the time: say what it is, as in )"
+               R"(--column "{0}=schedule.grid" or "{0}=time_per_step_s", or give --skip "{0}")",
+               printable(title));
       }
       const auto is_alike = [&](const Column& other) { return same_name(other.name, column.name); };
-      if (!column.name.empty() && column.kind != Column::Kind::ignored &&
-          std::any_of(columns_.begin(), columns_.begin() + index, is_alike)) {
+      if (!title.empty() && column.kind != ignored && std::ranges::any_of(columns_, is_alike))
         refuse(R"(the column "{}" is there twice: keep one)", printable(column.name));
-      }
+      columns_.push_back(column);
     }
+    if (!passed_over.empty())
+      notes_.push_back("These columns set nothing, and are passed over: " + joined(passed_over) + ".");
   }
 
   /// Digits around one comma are a decimal, unless the comma could mark thousands.
@@ -194,10 +173,7 @@ class MeasurementReader {
   std::optional<MeasuredRun> read_row(const CsvRow& row) const {
     std::vector<std::string> cells;
     for (const std::string& cell : row) cells.push_back(cell_text(cell));
-    if (std::all_of(cells.begin(), cells.end(), std::mem_fn(&std::string::empty)) || cells[0].starts_with('#') ||
-        row == rows_.front()) {
-      return std::nullopt;
-    }
+    if (is_passed_over(row)) return std::nullopt;
     cells.resize(std::max(cells.size(), columns_.size()));
     MeasuredRun run;
     for (std::size_t index = 0; index < cells.size(); ++index) {
@@ -206,7 +182,7 @@ class MeasurementReader {
       const Column column = index < columns_.size() ? columns_[index] : Column();
       if (column.kind == setting && cell.empty())
         refuse("{} is empty: fill it in on every row", printable(column.name));
-      if (cell.empty()) continue;
+      if (cell.empty() || (column.kind == time && is_not_measured(cell))) continue;
       if (column.kind == reason) return std::nullopt;
       if (column.kind == unknown)
         refuse(R"("{}" stands under no title: look for a separator inside a cell)", printable(cell));
@@ -222,6 +198,8 @@ class MeasurementReader {
     return run.times.empty() ? std::nullopt : std::optional(run);
   }
 
+  const ColumnChoices& choices_;
+  std::vector<std::string>& notes_;
   char separator_ = ',';
   int first_row_ = 0;
   std::vector<CsvRow> rows_;
@@ -230,8 +208,9 @@ class MeasurementReader {
 
 }  // namespace
 
-std::vector<MeasuredRun> parse_measurements(std::string_view text, const std::string& origin) try {
-  return MeasurementReader(text).read();
+std::vector<MeasuredRun> parse_measurements(std::string_view text, const std::string& origin,
+                                            const ColumnChoices& choices, std::vector<std::string>& notes) try {
+  return MeasurementReader(text, choices, notes).read();
 } catch (const InputError& error) {
   refuse("{}: {}", origin, error.what());
 }

@@ -10,6 +10,18 @@
 namespace overlapsim {
 namespace {
 
+/// No machine's rate is so many times what its platform says.
+constexpr double farthest_from_a_rate = 30;
+
+/// Of a time or a count of flops among a graph's parameters.
+constexpr double doubt_of_a_cost = 3;
+
+bool is_plain_quantity(const Json& value, Dimension dimension) try {
+  return value.is_string() && parse_quantity(value.get<std::string>(), dimension) > 0;
+} catch (const InputError&) {
+  return false;
+}
+
 std::vector<FieldHelp> all_keys(const Scenario& scenario) {
   std::vector<FieldHelp> keys = scenario_help();
   const auto add = [&](const std::string& prefix, const std::vector<FieldHelp>& rows) {
@@ -55,12 +67,25 @@ std::string Parameter::value_text(int digits) const {
 
 Parameter Parameter::moved(double distance) const {
   Parameter result = *this;
-  const double grown = value * std::exp(std::clamp(distance, -50.0, 50.0));
-  result.value = grown / (1 + (grown - value) / most);
+  const double above = value - least;
+  const double grown = above * std::exp(std::clamp(distance, -50.0, 50.0));
+  result.value = least + grown / (1 + (grown - above) / (most - least));
   return result;
 }
 
 Parameter free_parameter(const Scenario& scenario, const std::string& text) {
+  if (const std::size_t dots = text.find(".."); dots != text.npos && text.find('=') < dots) {
+    const std::string path = text.substr(0, text.find('='));
+    Parameter low = free_parameter(scenario, text.substr(0, dots));
+    const double high = free_parameter(scenario, path + "=" + text.substr(dots + 2)).value;
+    if (text.find_first_not_of("0. ", path.size() + 1) >= text.find_first_not_of("0123456789. ", path.size() + 1))
+      low.value = 0;
+    if (low.value >= high) refuse("--free {}: give the lower bound first", printable(text));
+    low.least = low.value;
+    low.most = high;
+    low.value = low.least > 0 ? std::sqrt(low.least * high) : high / 2;
+    return low;
+  }
   const bool has_start = text.find('=') != text.npos;
   const Setting setting = split_setting(has_start ? text : text + "=null");
   Parameter parameter{setting.path};
@@ -76,6 +101,14 @@ Parameter free_parameter(const Scenario& scenario, const std::string& text) {
       refuse("--free {}: only a quantity or a real number can be fitted, and this is: {}. Sweep it instead", key->path,
              key->type.wording);
     }
+  } else if (const auto list = std::ranges::find_if(keys,
+                                                    [&](const FieldHelp& row) {
+                                                      return row.type.wording.ends_with("whole numbers") &&
+                                                             lower_case(setting.path).starts_with(row.path + ".");
+                                                    });
+             list != keys.end()) {
+    refuse("--free {}: {} holds whole numbers, which cannot be fitted. Sweep it instead", printable(setting.path),
+           list->path);
   } else if (start.is_null()) {
     std::vector<std::string> paths;
     for (const FieldHelp& row : keys) paths.push_back(row.path);
@@ -91,7 +124,38 @@ Parameter free_parameter(const Scenario& scenario, const std::string& text) {
            example_quantity(*parameter.dimension));
   }
   parameter.value = std::min(parameter.value, 0.99 * parameter.most);
+  if (parameter.dimension == Dimension::bandwidth && lower_case(parameter.path).starts_with("platform."))
+    parameter.most = farthest_from_a_rate * parameter.value;
   return parameter;
+}
+
+std::vector<Parameter> uncertain_parameters(const Scenario& scenario) {
+  const Json platform = resolve_platform(scenario.document["platform"]);
+  const std::set<std::string> estimated = estimated_keys(platform);
+  const Json sources = platform.value("sources", Json::object());
+  std::vector<Parameter> parameters;
+  for (const FieldHelp& key : all_keys(scenario)) {
+    if (key.doubt == 0) continue;
+    const bool is_of_platform = key.path.starts_with("platform.");
+    const Json written = written_value(scenario, key.path);
+    const bool has_default = !is_of_platform && key.type.kind == FieldType::Kind::number;
+    if (written.is_null() ? !has_default : written.is_structured() || written == 0) continue;
+    const std::string own_path = key.path.substr(key.path.find('.') + 1);
+    const std::string source = is_of_platform ? sources.value(own_path, "") : "";
+    if (source.starts_with("Calibrated")) continue;
+    parameters.push_back(free_parameter(scenario, key.path));
+    parameters.back().doubt = source.empty() || estimated.contains(own_path) ? key.doubt : std::sqrt(key.doubt);
+  }
+  const Json named = value_at(scenario.document, "schedule.parameters");
+  for (const auto& entry : named.items()) {
+    const std::string path = "schedule.parameters." + entry.key();
+    for (const Dimension dimension : {Dimension::time, Dimension::flops}) {
+      if (!is_plain_quantity(entry.value(), dimension)) continue;
+      parameters.push_back(free_parameter(scenario, path));
+      parameters.back().doubt = doubt_of_a_cost;
+    }
+  }
+  return parameters;
 }
 
 }  // namespace overlapsim

@@ -8,11 +8,15 @@ namespace {
 
 constexpr double tolerance = 0.02;
 
+/// A time that rises more steeply than this share of the link explains has jumped, as at a change of protocol.
+constexpr double least_link_share = 0.25;
+
 /// The line through `last` that comes nearest to `first`.
-SizeRange line_through(Benchmark::Point first, Benchmark::Point last, double base, double link_bandwidth) {
-  const double steepest = (last.seconds - base) / last.bytes;
+SizeRange line_through(Benchmark::Point first, Benchmark::Point last, double base, double link_bandwidth,
+                       double top_rate) {
+  const double steepest = std::min((last.seconds - base) / last.bytes, 1 / (least_link_share * top_rate));
   const double slope =
-      std::max(1 / link_bandwidth, std::min(steepest, (last.seconds - first.seconds) / (last.bytes - first.bytes)));
+      std::max(1 / top_rate, std::min(steepest, (last.seconds - first.seconds) / (last.bytes - first.bytes)));
   const double extra = last.seconds - base - slope * last.bytes;
   return {first.bytes + 1, extra > 1e-12 ? extra : 0, std::min(1.0, 1 / slope / link_bandwidth)};
 }
@@ -20,7 +24,8 @@ SizeRange line_through(Benchmark::Point first, Benchmark::Point last, double bas
 }  // namespace
 
 std::vector<SizeRange> fit_size_ranges(const std::vector<Benchmark::Point>& measured, double base,
-                                       double link_bandwidth) {
+                                       double link_bandwidth, double rank_bandwidth) {
+  const double top_rate = std::min(link_bandwidth, rank_bandwidth);
   std::vector<Benchmark::Point> points = measured;
   if (points.front().bytes > 0) points.insert(points.begin(), {0, base});
   std::vector<SizeRange> ranges;
@@ -33,25 +38,28 @@ std::vector<SizeRange> fit_size_ranges(const std::vector<Benchmark::Point>& meas
                         1) <= tolerance;
       });
     };
-    while (!holds(line_through(points[first], points[last], base, link_bandwidth))) --last;
-    ranges.push_back(line_through(points[first], points[last], base, link_bandwidth));
+    while (!holds(line_through(points[first], points[last], base, link_bandwidth, top_rate))) --last;
+    ranges.push_back(line_through(points[first], points[last], base, link_bandwidth, top_rate));
     first = last;
   }
   // Beyond the last size that was measured, each further byte costs what it does on the link.
-  const auto [bytes, seconds] = points.back();
+  const Benchmark::Point& last = points.back();
   if (!ranges.empty() && ranges.back().link_share < 1 - 1e-3) {
-    ranges.push_back({bytes + 1, std::max(0.0, seconds - base - bytes / link_bandwidth), 1});
+    ranges.push_back({last.bytes + 1, std::max(0.0, last.seconds - base - last.bytes / top_rate), 1});
   }
   return ranges;
 }
 
 double large_message_bandwidth(const Benchmark& benchmark) {
   double best = 0;
-  for (const auto& [bytes, seconds] : benchmark.points) best = std::max(best, bytes / seconds);
-  if (benchmark.kind == "bandwidth" || benchmark.points.size() < 2) return best;
-  const auto [bytes, seconds] = benchmark.points.back();
-  const auto [fewer_bytes, fewer_seconds] = benchmark.points.end()[-2];
-  return seconds > fewer_seconds ? std::max(best, (bytes - fewer_bytes) / (seconds - fewer_seconds)) : best;
+  for (const Benchmark::Point& point : benchmark.points) best = std::max(best, point.bytes / point.seconds);
+  if (benchmark.is_stream() || benchmark.points.size() < 2) return best;
+  const Benchmark::Point& last = benchmark.points.back();
+  const Benchmark::Point& before = benchmark.points.end()[-2];
+  const double marginal =
+      last.seconds > before.seconds ? (last.bytes - before.bytes) / (last.seconds - before.seconds) : 0;
+  // Two times that noise has brought close together would give any rate.
+  return std::clamp(marginal, best, 1.5 * best);
 }
 
 }  // namespace overlapsim

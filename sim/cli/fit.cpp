@@ -10,13 +10,17 @@ namespace {
 
 double error_of(const FitRow& row) { return row.simulated / row.measured - 1; }
 
+std::string verdict_on(const Parameter& parameter) {
+  if (parameter.is_determined()) return "+/- " + percent_text(parameter.spread);
+  if (parameter.is_at_bound()) return "it is at its bound, so something else is amiss: free another";
+  return parameter.doubt > 0 ? "the data hardly determine it, so its prior holds it"
+                             : "the data cannot determine it: measure a run that it matters to, or fix it";
+}
+
 std::string fit_text(const Fit& fit) {
   Table parameters{{"Parameter", "fitted", ""}};
   for (const Parameter& parameter : fit.parameters) {
-    parameters.push_back({printable(parameter.path), parameter.value_text(4),
-                          parameter.is_determined()
-                              ? "+/- " + percent_text(parameter.spread)
-                              : "the data cannot determine it: measure a run that it matters to, or fix it"});
+    parameters.push_back({printable(parameter.path), parameter.value_text(4), verdict_on(parameter)});
   }
   Table rows{{"Run", "quantity", "measured", "simulated", "error", ""}};
   std::array<double, 2> errors{};
@@ -63,7 +67,13 @@ class FitCommand final : public Command {
   Options options() override {
     return scenario_.options() +
            Options{{"MEASURED", "", "A CSV table: settings and times per step, a run a row", &table_, true},
-                   {"--free", "PATH[=START]", "The parameters to fit. Without any, the table is only compared", &free_},
+                   {"--free", "PATH[=START]",
+                    "The parameters to fit, or auto for all uncertain ones. PATH=LOW..HIGH gives bounds. Without any, "
+                    "the table is only compared",
+                    &free_},
+                   {"--column", "TITLE=MEANING", "Read a column as a setting or a time, as in mesh=schedule.grid",
+                    &columns_},
+                   {"--skip", "TITLE", "Pass a column over", &skipped_},
                    {"--holdout", "", "Fit on the smaller runs, and predict the largest", &holds_out_},
                    output_option(output_, "The fitted scenario; by default NAME.fitted.json here"),
                    json_option(is_json_)} +
@@ -73,8 +83,13 @@ class FitCommand final : public Command {
   Status run() override {
     if (output_.empty() && !free_.empty()) output_ = unused_name();
     scenario_.check_output_file(output_, {table_});
-    const Fit fit = fit_scenario(scenario_.load(), parse_measurements(read_text_file(table_), table_), table_, free_,
-                                 holds_out_, workers_.runner());
+    ColumnChoices choices;
+    for (const std::string& text : columns_) choices.emplace_back(split_setting(text).path, split_setting(text).value);
+    for (const std::string& title : skipped_) choices.emplace_back(title, "note");
+    std::vector<std::string> notes;
+    const std::vector<MeasuredRun> runs = parse_measurements(read_text_file(table_), table_, choices, notes);
+    Fit fit = fit_scenario(scenario_.load(), runs, table_, free_, holds_out_, workers_.runner());
+    fit.notes.insert(fit.notes.begin(), notes.begin(), notes.end());
     workers_.bar.clear();
     if (!output_.empty()) write_file(output_, scenario_text(fit.scenario.document, folder_of(output_)));
     if (is_json_) {
@@ -102,6 +117,8 @@ class FitCommand final : public Command {
   WorkerOptions workers_;
   std::string table_;
   std::vector<std::string> free_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> skipped_;
   std::string output_;
   bool holds_out_ = false;
   bool is_json_ = false;

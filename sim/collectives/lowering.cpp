@@ -34,6 +34,7 @@ Communicators::Detail Lowering::detail_for(const Collective& collective, bool is
   };
   using enum Communicators::Detail;
   if (may_run(Algorithm::torus) || is_offloaded(collective, is_blocking, platform_.mpi)) return box;
+  if (!platform_.measured.tables.empty()) return nodes;
   return placement_.allocation.ranks_per_node > 1 && may_run(Algorithm::by_node) ? nodes : size;
 }
 
@@ -50,7 +51,11 @@ const Lowering::Kind& Lowering::lower(const Task& task) {
       refuse(R"(task "{}": its root is {}, but a group has only {} ranks: give a place in the group, from 0)",
              printable(graph_.names[task.name]), call.root, census.ranks);
     }
-    kind.plans.push_back(plan_collective(call, is_blocking, census, platform_.mpi, graph_.ranks.size()));
+    CollectivePlan& plan =
+        kind.plans.emplace_back(plan_collective(call, is_blocking, census, platform_.mpi, graph_.ranks.size()));
+    const std::string choice = call.algorithm == Algorithm::library ? plan.name : "";
+    if (!call.measured_time)
+      plan.correction = correction_for({call.op, call.bytes, census.ranks, census.nodes, choice}, platform_.measured);
   }
   if (placement_.allocation.ranks_per_node > 1 && (platform_.mpi.node_progress || platform_.mpi.node_eager_limit)) {
     const std::vector<Census>& groups = kind.communicators->censuses(Communicators::Detail::nodes);

@@ -3,6 +3,7 @@
 #include <string>
 #include <tuple>
 
+#include "collectives/correction.hpp"
 #include "collectives/stage.hpp"
 
 namespace overlapsim {
@@ -26,6 +27,7 @@ struct Census {
 struct CollectivePlan {
   std::string name;  ///< Of what runs, the same for all members.
   Stages stages;
+  Correction correction{};
 };
 
 /// Whether the network runs the call by itself.

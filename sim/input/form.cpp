@@ -10,6 +10,11 @@ Field& Field::required() {
   return *this;
 }
 
+Field& Field::in_doubt(double factor) {
+  doubt = factor;
+  return *this;
+}
+
 Field& Field::otherwise(std::string text) {
   default_text = std::move(text);
   return *this;

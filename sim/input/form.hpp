@@ -23,6 +23,7 @@ struct FieldHelp {
   std::string default_text{};  ///< Empty if nothing holds when it is left out.
   bool is_required = false;
   double prior = type.typical();  ///< What to expect where a scenario says nothing. A fit starts there.
+  double doubt = 0;               ///< The factor by which an estimate of it tends to be off; 0 for a fact.
 };
 
 /// One key of a JSON object, which is its `path`, and how its value is checked and stored.
@@ -33,6 +34,7 @@ struct Field : FieldHelp {
   bool is_given = false;
 
   Field& required();
+  Field& in_doubt(double factor);
   /// Says in words what holds when the key is left out.
   Field& otherwise(std::string text);
 };

@@ -5,7 +5,7 @@
 namespace overlapsim {
 
 std::vector<std::string> idle_keys(const Platform& platform) {
-  const auto& [name, description, node, network, mpi, storage] = platform;
+  const auto& [name, description, node, network, mpi, storage, measured] = platform;
   std::vector<std::string> notes;
   const auto note_if = [&](bool is_idle, const char* key, const std::string& reason) {
     if (is_idle) notes.push_back(fmt::format("{} has no effect: {}.", key, reason));

@@ -7,6 +7,7 @@
 
 #include "input/form.hpp"
 #include "machine/algorithm_rules.hpp"
+#include "machine/measured.hpp"
 
 namespace overlapsim {
 
@@ -92,6 +93,8 @@ struct NetworkSpec {
   std::optional<double> detour_share;
 };
 
+extern const Names<ProgressMode> progress_names;
+
 /// What holds for messages between nodes from one size up.
 struct SizeRange {
   double from = 0;
@@ -160,6 +163,7 @@ struct Platform {
   NetworkSpec network;
   MpiSpec mpi;
   StorageSpec storage;
+  MeasuredSpec measured;
 };
 
 /// Reads a platform whose `extends` has been resolved.

@@ -30,7 +30,8 @@ void declare_node(Form& form, NodeSpec& node) {
   form.count("cores", node.cores, 1, limits::cores, "Cores of one node").required();
   form.rate("core_speed", node.core_speed, speed, "Peak speed of one core").required();
   form.rate("memory", node.memory, size, "Memory of one node");
-  form.rate("memory_bandwidth", node.memory_bandwidth, bandwidth, "Shared by all threads and ranks of a node");
+  form.rate("memory_bandwidth", node.memory_bandwidth, bandwidth, "Shared by all threads and ranks of a node")
+      .in_doubt(1.3);
   form.rate("core_bandwidth", node.core_bandwidth, bandwidth, "The memory traffic that one thread can draw");
   form.count("domains", node.domains, 1, limits::cores,
              "NUMA domains, each with its share of the cores and of memory_bandwidth");
@@ -96,7 +97,9 @@ void declare_dragonfly(Form& form, NetworkSpec& network) {
 void declare_network(Form& form, NetworkSpec& network) {
   form.choice("topology", network.topology, topology_names, "How the nodes are joined")
       .otherwise("the one whose size is given");
-  form.rate("link_bandwidth", network.link_bandwidth, bandwidth, "Of one link, each direction by itself").required();
+  form.rate("link_bandwidth", network.link_bandwidth, bandwidth, "Of one link, each direction by itself")
+      .required()
+      .in_doubt(1.5);
   form.count("nics", network.nics, 1, 64, "Ports of a node, each of link_bandwidth. One message gets no more than one")
       .otherwise("1; on a torus, no limit");
   form.quantity("hop_latency", network.hop_latency, time, "Per link crossed");
@@ -108,14 +111,16 @@ void declare_network(Form& form, NetworkSpec& network) {
   form.quantity("connection_miss", network.connection_miss, time,
                 "What a message of an all-to-all adds to message_gap where its pair is not among those");
   form.number("crowding_loss", network.crowding_loss, 0, 0.95,
-              "A link that n pairs of nodes use at once loses this share, times 1 - 1/n, of its bandwidth");
+              "A link that n pairs of nodes use at once loses this share, times 1 - 1/n, of its bandwidth")
+      .in_doubt(2);
   form.choice("routing", network.routing,
               {{"static", Routing::fixed}, {"minimal", Routing::fixed}, {"adaptive", Routing::adaptive}},
               "One shortest route a pair, or the bytes spread evenly over many");
   form.number("scatter", network.scatter, 0, 0.9,
               "Fat tree, dragonfly: the share of the nodes on a job's switches that other jobs hold");
   form.number("background_load", network.background_load, 0, 0.9,
-              "Fat tree, dragonfly: the share of each link between switches that other jobs take from a small job");
+              "Fat tree, dragonfly: the share of each link between switches that other jobs take from a small job")
+      .in_doubt(2);
   form.quantity("queue_latency", network.queue_latency, time,
                 "Fat tree, dragonfly: a message's wait at each link between switches, if other jobs take half of it");
   form.count("nodes", network.nodes, 1, limits::nodes, "Crossbar: its nodes");
@@ -152,23 +157,21 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
   form.custom("by_size", {"list of {from, extra_latency, link_share}"},
               "From each size up: what a message adds to the latency, and the share of a link that it reaches",
               [&mpi](const Value& list) { read_size_ranges(list, mpi); });
-  form.quantity(
-      "overhead", mpi.overhead, time,
-      "The master's time to send one message, before it can leave, and the least between two of its receives");
+  form.quantity("overhead", mpi.overhead, time,
+                "The master's time to send one message, before it can leave, and the least between two of its receives")
+      .in_doubt(2);
   form.custom("collective_latency", FieldType::quantity(time).several("or one by collective"), "Once per collective",
               [&mpi](const Value& value) { read_collective_latency(value, mpi); });
   form.quantity("eager_limit", mpi.eager_limit, size, "The largest eager message").otherwise("none is eager");
-  const Names<ProgressMode> modes{
-      {"on-call", ProgressMode::on_call}, {"receiver", ProgressMode::receiver}, {"async", ProgressMode::async}};
-  Names<ProgressMode> with_thread = modes;
-  with_thread.emplace_back("thread", ProgressMode::thread);
-  form.choice("progress", mpi.progress, with_thread,
+  const Names<ProgressMode> modes(progress_names.begin(), progress_names.end() - 1);
+  form.choice("progress", mpi.progress, progress_names,
               "What moves a non-eager message: MPI calls from both sides or from the receiver, the hardware, or a "
               "thread given up for it");
   form.rate("rank_bandwidth", mpi.rank_bandwidth, bandwidth,
             "Shared by one rank's messages to other nodes, sending and receiving each");
   form.rate("alltoall_bandwidth", mpi.alltoall_bandwidth, bandwidth,
-            "The most that one rank sends to other nodes in all-to-alls");
+            "The most that one rank sends to other nodes in all-to-alls")
+      .in_doubt(2);
   form.quantity("node_eager_limit", mpi.node_eager_limit, size, "The largest eager message within a node")
       .otherwise("eager_limit");
   form.custom("node_progress", FieldType::choice({"on-call", "receiver", "async"}),
@@ -176,7 +179,7 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
               [&mpi, modes](const Value& value) { mpi.node_progress = value.choice(modes); })
       .otherwise("progress");
   form.quantity("node_latency", mpi.node_latency, time, "Of a message between ranks of one node");
-  form.rate("node_bandwidth", mpi.node_bandwidth, bandwidth, "Shared by the messages within one node");
+  form.rate("node_bandwidth", mpi.node_bandwidth, bandwidth, "Shared by the messages within one node").in_doubt(2);
   form.number("memory_traffic", mpi.memory_traffic, 0, 100,
               "Bytes drawn from node.memory_bandwidth at each end, per byte of message, for packing and copies");
   form.rate(
@@ -211,6 +214,11 @@ void declare_storage(Form& form, StorageSpec& storage) {
 
 }  // namespace
 
+const Names<ProgressMode> progress_names{{"on-call", ProgressMode::on_call},
+                                         {"receiver", ProgressMode::receiver},
+                                         {"async", ProgressMode::async},
+                                         {"thread", ProgressMode::thread}};
+
 const Names<TopologyKind> topology_names{{"crossbar", TopologyKind::crossbar},
                                          {"torus", TopologyKind::torus},
                                          {"fat-tree", TopologyKind::fat_tree},
@@ -229,6 +237,7 @@ void declare_platform(Form& form, Platform& platform) {
   declare_network(network, platform.network);
   declare_mpi(form.section("mpi", "The MPI library"), platform.mpi);
   declare_storage(form.section("storage", "The shared file system"), platform.storage);
+  declare_measured(form.section("measured", "Benchmarks' tables, written by `calibrate`"), platform.measured);
   form.custom("sources", {"object"}, "For each key's path, where its figure comes from", [](const Value& value) {
     for (const std::string& key : value.keys()) {
       if (const auto source = value.find(key)) source->text();

@@ -160,6 +160,7 @@ class Replay final : public Kernel::Listener {
       StageOutcome& row = stages[entry.task->stage];
       for (const CollectivePlan& plan : entry.collective->plans) {
         row.algorithms.insert(plan.name);
+        if (plan.correction.doubt > row.correction.doubt) row.correction = plan.correction;
         for (const Stage& stage : plan.stages)
           row.has_rounds_in_step |= services_.collectives.pacing().of(*entry.collective, stage) == Pace::in_step;
       }

@@ -63,6 +63,19 @@ std::string stages_text(const Json& result) {
   return table_text(table, "lrrl") + (more > 0 ? fmt::format("and {} shorter stages: see --json\n", more) : "");
 }
 
+std::string trust_text(const Json& result) {
+  if (result.contains("rests_on_estimate")) {
+    return fmt::format(
+        "\nMost of this time follows from {}, which the platform only estimates. `calibrate` or `fit` can do better.\n",
+        result["rests_on_estimate"].get<std::string>());
+  }
+  if (!result.contains("interval_s")) return "";
+  const std::string remedy = result.value("measure_next", "");
+  return fmt::format("\nThe true time per step should lie between {} and {}, 8 times in 10.\n{}",
+                     time_text(result["interval_s"][0]), time_text(result["interval_s"][1]),
+                     remedy.empty() ? "" : "To narrow that most, measure " + printable(remedy) + ".\n");
+}
+
 std::string allocation_text(const Json& result) {
   if (!result.contains("allocation") || result["allocation"]["switches"] == 1) return "";
   const Json& allocation = result["allocation"];
@@ -120,8 +133,8 @@ std::string heading_text(const Json& result) {
 }
 
 std::string summary_text(const Json& result) {
-  std::string text =
-      heading_text(result) + "\n" + parts_text(result) + "\n" + stages_text(result) + traffic_text(result);
+  std::string text = heading_text(result) + "\n" + parts_text(result) + trust_text(result) + "\n" +
+                     stages_text(result) + traffic_text(result);
   text += fmt::format("\nSimulated {} of {} and {} of {}, which take {}.\n", count_text(result["simulated"]["ranks"]),
                       counted(result["ranks"], "rank"), count_text(result["simulated"]["steps"]),
                       counted(result["steps"], "step"), time_text(result["time_s"]));

@@ -122,6 +122,7 @@ class Resolver {
 std::string plain_figure(const Json& figure) {
   std::string text = figure.is_string() ? std::string(trimmed(figure.get<std::string>())) : json_text(figure);
   using enum Dimension;
+  if (text.find_first_of("0123456789") != 0 && !text.starts_with('.') && !text.starts_with('+')) return plain_key(text);
   for (const Dimension dimension : {time, size, bandwidth, speed}) {
     try {
       const bool is_bare = text.find_first_not_of("0123456789.eE+-%") == text.npos;
@@ -138,12 +139,24 @@ std::string plain_figure(const Json& figure) {
 std::string fingerprint(const Json& platform) {
   nlohmann::json sorted = platform;
   for (const char* key : {"name", "description", "sources", "$schema"}) sorted.erase(key);
+  // The program writes these, so their spelling need not be made plain.
+  if (sorted.contains("measured")) sorted["measured"] = "tables " + sorted["measured"].dump();
   const nlohmann::json figures = sorted.flatten();
   std::uint64_t hash = 0xcbf29ce484222325U;  // FNV-1a, which no library's version can change.
   for (const auto& entry : figures.items()) {
     for (const unsigned char byte : entry.key() + plain_figure(entry.value())) hash = (hash ^ byte) * 0x100000001b3U;
   }
   return fmt::format("{:016x}", hash);
+}
+
+std::set<std::string> estimated_keys(const Json& platform) {
+  std::set<std::string> keys;
+  const Json sources = platform.value("sources", Json::object());
+  for (const auto& source : sources.items()) {
+    const std::string text = source.value().is_string() ? lower_case(source.value().get<std::string>()) : "";
+    if (text.starts_with("estimate") || text.starts_with("borrowed")) keys.insert(source.key());
+  }
+  return keys;
 }
 
 void add_library_rules(MpiSpec& mpi) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,8 @@ std::string fingerprint(const Json& platform);
 
 /// Puts the rules of the platform's MPI library after its own.
 void add_library_rules(MpiSpec& mpi);
+
+/// The paths whose source calls them an estimate, or borrowed from another machine.
+std::set<std::string> estimated_keys(const Json& platform);
 
 }  // namespace overlapsim

@@ -9,6 +9,7 @@
 #include "process/memory.hpp"
 #include "report/result.hpp"
 #include "report/table.hpp"
+#include "scenario/intervals.hpp"
 #include "scenario/migration.hpp"
 #include "scenario/platforms.hpp"
 #include "schedules/catalog.hpp"
@@ -30,11 +31,7 @@ void declare_scenario(Form& form, Simulation& simulation) {
   form.custom("platform", {"name, path or object"}, "The machine", later).required();
   declare_job(form.section("job", "What is asked of the batch system"), simulation.job);
   form.custom("schedule", {"object"}, "What the ranks do", later).required();
-  form.section("fitted", "Written by `fit`")
-      .custom("links", {"list"}, "The kinds of link that the measured runs used", [&simulation](const Value& list) {
-        simulation.measured_links.emplace();
-        for (const Value& item : list.items()) simulation.measured_links->push_back(item.text());
-      });
+  declare_evidence(form.section("fitted", "Written by `fit`"), simulation.evidence.emplace());
 }
 
 JobSize job_size(const Simulation& simulation) {
@@ -82,19 +79,6 @@ void check_rates(const Graph& graph, const Platform& platform) {
   });
 }
 
-void note_unmeasured_links(Json& result, const std::vector<std::string>& measured) {
-  std::vector<std::string> kinds;
-  for (const Json& link : result["links"]) {
-    const auto is_known = [&](const auto& list) {
-      return std::find(list.begin(), list.end(), link["kind"]) != list.end();
-    };
-    if (!is_known(measured) && !is_known(kinds)) kinds.push_back(link["kind"]);
-  }
-  if (kinds.empty()) return;
-  result["notes"].push_back("This prediction leans on links that no measurement of the fit touched: " + joined(kinds) +
-                            ".");
-}
-
 }  // namespace
 
 Simulation prepare(const Scenario& scenario) try {
@@ -103,10 +87,12 @@ Simulation prepare(const Scenario& scenario) try {
   Form form;
   declare_scenario(form, simulation);
   form.read(document);
+  if (!form.given("fitted")) simulation.evidence.reset();
   const Json platform = resolve_platform(scenario.document["platform"]);
   simulation.platform = read_platform(Value(platform, "platform"));
   add_library_rules(simulation.platform.mpi);
   simulation.platform_fingerprint = fingerprint(platform);
+  simulation.estimated_keys = estimated_keys(platform);
   simulation.job = complete_job(simulation.job, simulation.platform);
   simulation.schedule = make_schedule(*document.find("schedule"), job_size(simulation));
   simulation.placement = place_ranks(simulation.platform, simulation.job, rank_grid_of(simulation.schedule));
@@ -144,7 +130,7 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
         "The load imbalance is not known: on a free network, the receives that take any source or tag match other "
         "messages, and the schedule fails.");
   }
-  if (simulation.measured_links) note_unmeasured_links(result, *simulation.measured_links);
+  add_trust(result, simulation, outcome);
   return result;
 } catch (const InputError& error) {
   refuse("{}: {}", simulation.origin, error.what());

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "replay/replay.hpp"
+#include "scenario/evidence.hpp"
 #include "scenario/scenario.hpp"
 #include "schedules/generator.hpp"
 
@@ -18,7 +20,8 @@ struct Simulation {
   Job job;
   Schedule schedule;
   Placement placement;
-  std::optional<std::vector<std::string>> measured_links;  ///< The kinds that the runs of a fit touched.
+  std::optional<Evidence> evidence;
+  std::set<std::string> estimated_keys;  ///< Of the platform.
   bool has_free_network = false;
 
   Setup setup() const { return {schedule.graph, platform, job, placement, has_free_network}; }

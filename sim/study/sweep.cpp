@@ -67,6 +67,11 @@ Json mean_row(const std::vector<Json>& results) {
     for (const Json& result : results) squares += std::pow(result["time_per_step_s"].get<double>() - time, 2);
     row["spread_s"] = std::sqrt(squares / (count - 1));
   }
+  if (std::ranges::all_of(results, [](const Json& result) { return result.contains("interval_s"); })) {
+    row["low_s"] = mean("/interval_s/0");
+    row["high_s"] = mean("/interval_s/1");
+    if (first.contains("measure_next")) row["measure_next"] = first["measure_next"];
+  }
   row["node_hours"] = mean("/time_s") * first["nodes"].get<double>() / 3600;
   for (const std::string key :
        {"compute_s", "exposed_s", "communication_thread_s", "idle_s", "hidden_s", "communication_s"}) {

@@ -48,6 +48,8 @@ Table short_table(const Json& sweep) {
   const Json& rows = sweep["rows"];
   std::vector<ShortColumn> columns{{"cores", "cores", count_text},
                                    {"time_per_step_s", "per step", time_text},
+                                   {"low_s", "low", time_text},
+                                   {"high_s", "high", time_text},
                                    {"spread_s", "spread", time_text},
                                    {"speedup", "speed-up", ratio_text},
                                    {"efficiency", "efficiency", percent_text},

@@ -71,7 +71,10 @@ bool feed_parser(const std::string& name, std::string_view text) try {
   if (name == "goal") feed_goal(text);
   if (name == "rank_map") feed_rank_map(text);
   if (name == "benchmarks") feed_benchmarks(text);
-  if (name == "measurements") parse_measurements(text, "text");
+  if (name == "measurements") {
+    std::vector<std::string> notes;
+    parse_measurements(text, "text", {}, notes);
+  }
   return true;
 } catch (const InputError&) {
   return false;

@@ -84,6 +84,10 @@ def draw_scaling(
         if band:
             values = [[other[key] / scale for other in extremes[place(row, sweep["varied"])]] for row in line]
             axes.fill_between(xs, list(map(min, values)), list(map(max, values)), color=colour, alpha=0.18, lw=0)
+        elif quantity == "time" and all("low_s" in row for row in line):
+            lows, highs = ([row[end] / scale for row in line] for end in ("low_s", "high_s"))
+            legend = "likely, 8 times in 10" if line is lines[-1] else None
+            axes.fill_between(xs, lows, highs, color=colour, alpha=0.18, lw=0, label=legend)
         if measured:
             series = {path.lower(): str(line[0][path]).replace(" ", "").lower() for path in others}
             _draw_measured(axes, measured, series, (colour, marker), scale)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collectives/correction.hpp"
 #include "graph/task.hpp"
 
 namespace overlapsim {
@@ -27,6 +28,7 @@ struct StageOutcome {
   std::string name;
   bool communicates = false;
   std::set<std::string> algorithms;  ///< That its collectives ran.
+  Correction correction;             ///< The most doubtful of theirs.
   bool has_rounds_in_step = false;
   double time = 0;  ///< From its tasks' starts to their ends, as the mean over the ranks that have any.
   double largest_message = 0;

@@ -202,28 +202,32 @@ double Network::top_rate(const Footprint& footprint, double bytes) const {
 }
 
 /// In an all-to-all each message goes to another rank, so it finds its connection cached as often as those fit.
-double Network::gap_of(const Task& task, const Stage* stage) const {
+Effort Network::effort_of(const Call& call, const Stage* stage) const {
   const NetworkSpec& network = platform_.network;
-  const auto* collective = task.if_is<Collective>();
-  if (collective == nullptr || collective->op != CollectiveOp::alltoall || stage->is_ring) return network.message_gap;
+  Effort effort{network.message_gap, context_.slowdown(call)};
+  const auto* collective = context_.task(call).if_is<Collective>();
+  if (collective == nullptr || collective->op != CollectiveOp::alltoall || stage->is_ring) return effort;
   const double connections = stage->sends * context_.setup.job.ranks_per_node;
-  return network.message_gap + network.connection_miss * std::max(0.0, 1 - network.cached_connections / connections);
+  effort.gap += network.connection_miss * std::max(0.0, 1 - network.cached_connections / connections);
+  return effort;
 }
 
-void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token, double gap, int times) {
-  for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * bytes * times;
+void Network::start_flow(const Footprint& footprint, double bytes, double bound, Token token, Effort effort,
+                         int times) {
+  const double load = bytes * times * effort.slowdown;
+  for (const Use& use : footprint.uses) context_.tally.carried[use.resource] += use.weight * load;
   std::span<const Use> uses(footprint.uses.data(), footprint.uses.size());
   // A message that is longer on a link than the gap never waits for its turn.
-  if (!footprint.turns.empty() && bytes < gap * platform_.network.link_bandwidth * platform_.network.nics) {
+  if (!footprint.turns.empty() && bytes < effort.gap * platform_.network.link_bandwidth * platform_.network.nics) {
     with_turns_.assign(uses.begin(), uses.end());
     for (const Use& turn : footprint.turns)
-      with_turns_.push_back({turn.resource, turn.weight * (gap / platform_.network.message_gap) / bytes});
+      with_turns_.push_back({turn.resource, turn.weight * (effort.gap / platform_.network.message_gap) / bytes});
     uses = with_turns_;
   }
   if (uses.empty()) {
-    context_.kernel.start_timer(bytes * times / bound, token);
+    context_.kernel.start_timer(load / bound, token);
   } else {
-    context_.kernel.start_flow(uses, bytes * times, bound, token);
+    context_.kernel.start_flow(uses, load, bound, token);
   }
 }
 

@@ -14,6 +14,12 @@ struct Bundle {
   double shares = 0;
 };
 
+/// What the messages of a call take, beyond their bytes.
+struct Effort {
+  double gap = 0;       ///< Each, at a node's ports.
+  double slowdown = 1;  ///< They hold everything on their way so many times as long.
+};
+
 /// Turns messages between nodes into footprints, and footprints into the kernel's flows.
 class Network final : private LinkSink {
  public:
@@ -42,10 +48,10 @@ class Network final : private LinkSink {
   double mean_latency(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;
-  /// That each message of the task takes at a node. `stage` is looked at only for a collective.
-  double gap_of(const Task& task, const Stage* stage) const;
+  /// `stage` is looked at only for a collective.
+  Effort effort_of(const Call& call, const Stage* stage) const;
   /// `bound` is in bytes of one message a second. The messages are sent so many `times` in a row.
-  void start_flow(const Footprint& footprint, double bytes, double bound, Token token, double gap, int times = 1);
+  void start_flow(const Footprint& footprint, double bytes, double bound, Token token, Effort effort, int times = 1);
 
  private:
   void add(Link link, double messages) override;

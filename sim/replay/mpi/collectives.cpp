@@ -22,7 +22,7 @@ void Collectives::arrive(const Call& call) {
     const bool is_in_boxes = !stages.empty() && stages.front().level == Level::box;
     return meet(id, is_in_boxes ? Level::box : Level::group);
   }
-  const double latency = context_.setup.platform.mpi.latency_of(kind.collective.op);
+  const double latency = context_.setup.platform.mpi.latency_of(kind.collective.op) * context_.slowdown(call);
   if (latency == 0 || stages.empty() || context_.setup.has_free_network) return enter_stage(id);
   context_.kernel.start_timer(latency, token(Signal::member_enters, id));
 }

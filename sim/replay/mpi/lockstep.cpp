@@ -103,7 +103,8 @@ void Lockstep::load_round(March& march) {
   march.load = march.teams->load(march.teams->class_of(march.last.who), context_.plan.entries[march.last.task],
                                  *march.stage, round.pattern);
   march.bytes = round.bytes;
-  march.local_seconds = round.local_seconds(march.load->most_received, context_.setup.platform.mpi);
+  march.local_seconds =
+      round.local_seconds(march.load->most_received, context_.setup.platform.mpi) * context_.slowdown(march.last);
   network_.count(march.load->footprint, round.bytes, march.repeats);
   context_.note_size(march.last, round.bytes * march.load->largest_share);
 }
@@ -126,7 +127,8 @@ void Lockstep::start_round(int id, int cause) {
     const double route = std::max(0, load.footprint.most_hops) * context_.setup.platform.network.hop_latency;
     march.local_seconds = 0;
     ++march.flows;
-    return context_.kernel.start_timer(mpi.offload_latency + route, token(Signal::round_is_relayed, id));
+    return context_.kernel.start_timer((mpi.offload_latency + route) * context_.slowdown(march.last),
+                                       token(Signal::round_is_relayed, id));
   }
   const double largest = march.bytes * load.largest_share;
   // Where each member passes one eager message on round a ring, no one waits for a slow link but the chain of messages
@@ -138,7 +140,8 @@ void Lockstep::start_round(int id, int cause) {
   const double delay = mpi.overhead * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
   // An eager ring's members drift apart, so that some move bytes while others wait out their latency.
   march.hidden_delay = march.stage->is_ring && is_pipelined && largest > 0 && load.footprint.in_node > 0 ? delay : 0;
-  context_.kernel.start_timer((delay - march.hidden_delay) * march.repeats, token(Signal::round_moves, id));
+  context_.kernel.start_timer((delay - march.hidden_delay) * march.repeats * context_.slowdown(march.last),
+                              token(Signal::round_moves, id));
 }
 
 void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
@@ -148,7 +151,7 @@ void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Tok
                           largest / network_.top_rate(load.footprint, largest);
   network_.occupy(load.footprint, load.streams, 1);
   network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token,
-                      network_.gap_of(context_.task(march.last), march.stage), march.repeats);
+                      network_.effort_of(march.last, march.stage), march.repeats);
   ++march.flows;
 }
 

@@ -29,7 +29,7 @@ void Lockstep::await_wave(int id) {
                       (platform.network.link_bandwidth * platform.network.nics);
   if (wait <= patience * platform.mpi.latency) return;
   start.is_due = true;
-  context_.kernel.start_timer(wait, token(Signal::wave_is_due, id, march.life));
+  context_.kernel.start_timer(wait * context_.slowdown(march.last), token(Signal::wave_is_due, id, march.life));
 }
 
 void Lockstep::on_wave_due(Token token) {

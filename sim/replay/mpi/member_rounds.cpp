@@ -19,8 +19,9 @@ void MemberRounds::find_round(int id) {
     double received = 0;
     for (const Partner& partner : receives) received += partner.share;
     place.bytes = round.bytes;
-    place.local_seconds =
-        context_.setup.has_free_network ? 0 : round.local_seconds(received, context_.setup.platform.mpi);
+    place.local_seconds = context_.setup.has_free_network ? 0
+                                                          : round.local_seconds(received, context_.setup.platform.mpi) *
+                                                                context_.slowdown(member.call);
     place.receives = std::ssize(receives);
     if (!member.has_begun || !progress_.needs_calls(member.call)) return post_round(id, member.call.cause);
     return progress_.await_call(progress_.hold(token(Signal::member_posts, id), member.call.cause), member.call.who);
@@ -41,7 +42,7 @@ void MemberRounds::post_round(int id, int cause) {
   place.open = place.receives + std::ssize(place.sends);
   for (int receive = 0; receive < place.receives; ++receive) messages_.post_receive(post_of(id));
   if (place.sends.empty()) return;
-  if (overhead() > 0) return context_.kernel.start_timer(overhead(), token(Signal::member_sends, id));
+  if (overhead(id) > 0) return context_.kernel.start_timer(overhead(id), token(Signal::member_sends, id));
   while (place.posted < std::ssize(place.sends)) send_next(id);
 }
 
@@ -56,7 +57,7 @@ void MemberRounds::on_overhead_paid(int id) {
   members_[id].call.cause = context_.note_event(members_[id].call);
   send_next(id);
   if (places_[id].posted < std::ssize(places_[id].sends))
-    context_.kernel.start_timer(overhead(), token(Signal::member_sends, id));
+    context_.kernel.start_timer(overhead(id), token(Signal::member_sends, id));
 }
 
 void MemberRounds::on_message(const Call& call) {

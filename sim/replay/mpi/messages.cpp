@@ -204,7 +204,7 @@ void Messages::serve_nics() {
 void Messages::set_off(int id) {
   Message& message = messages_[id];
   const double bytes = message.bytes;
-  const double latency = network_.latency(message.footprint, bytes);
+  const double latency = network_.latency(message.footprint, bytes) * context_.slowdown(message.send);
   const double spent = std::min(latency, context_.now() - message.left_at);
   message.left_at = context_.now() - spent;
   context_.kernel.start_timer(latency - spent, token(bytes > 0 ? Signal::message_moves : Signal::message_arrives, id));
@@ -214,7 +214,7 @@ void Messages::move(int id) {
   const Message& message = messages_[id];
   network_.occupy(message.footprint, message.nodes, 1);
   network_.start_flow(message.footprint, message.bytes, network_.top_rate(message.footprint, message.bytes),
-                      token(Signal::message_arrives, id), network_.gap_of(context_.task(message.send), message.stage));
+                      token(Signal::message_arrives, id), network_.effort_of(message.send, message.stage));
 }
 
 void Messages::trace(const Message& message) {

@@ -36,7 +36,7 @@ void Receipts::act() {
       waiting_[id] = receive;
       context_.kernel.start_timer(turn - now, token(Signal::receive_completes, id));
     }
-    turn += overhead_;
+    turn += overhead_ * context_.slowdown(receive);
   }
   added_.clear();
 }
