@@ -38,6 +38,9 @@ void declare(Form& form, Generator& generator, Graph& graph) {
   generator.declare(form, graph);
   form.choice("rank_order", graph.rank_order, rank_order_names,
               "How the grid of ranks is numbered. MPI_Cart_create has the last axis fastest");
+  form.number("message_cost", graph.message_cost, 1e-3, 1e3,
+              "How many times longer the code's messages and collectives take than a benchmark's")
+      .in_doubt(2);
   form.custom("thread_scaling", {"{threads: speed-up}"},
               "The code's speed-up over one thread: straight between the points, level after the last",
               [&graph](const Value& value) { read_thread_scaling(value, graph.thread_scaling); })

@@ -151,10 +151,10 @@ void add_uncertain(std::vector<Parameter>& parameters, const Observations& obser
     const std::string lower = candidate.moved(-std::log(candidate.doubt)).setting();
     const Numbers moved = observations.figures_from(observations.simulate(overlaid(starts, {lower}), runner));
     const auto is_same = [](double one, double other) { return std::abs(one - other) <= least_effect * one; };
-    if (!std::ranges::equal(figures, moved, is_same)) parameters.push_back(candidate);
+    // What the runs cannot tell of the drift, its prior does.
+    if (candidate.path == "fitted.drift" || !std::ranges::equal(figures, moved, is_same))
+      parameters.push_back(candidate);
   }
-  if (parameters.empty())
-    refuse("--free auto: the scenario has no cost or estimate that these runs depend on: name a path");
 }
 
 /// A fit with as many parameters as rows shows no error, and may yet have one of about this size.
@@ -200,11 +200,11 @@ Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const 
   if (used.empty())
     refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
 
-  const Observations observations = observe(unfitted, used);
+  Observations observations = observe(unfitted, used);
+  observations.scenario.document["fitted"] = evidence_json(evidence);
   if (std::ranges::any_of(free, is_auto)) add_uncertain(fit.parameters, observations, runner);
   fit.parameters = fit_parameters(observations, fit.parameters, runner);
-  fit.scenario = with_settings(unfitted, settings_of(fit.parameters, saved_digits));
-  fit.scenario.document["fitted"] = evidence_json(evidence);
+  fit.scenario = with_settings(observations.scenario, settings_of(fit.parameters, saved_digits));
   results = simulate_rows(fit.scenario, runs, origin, runner);
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (const auto& [quantity, seconds] : runs[row].times) {
@@ -218,7 +218,13 @@ Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const 
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);
     }
   }
+  // The work of a rank has changed with the costs.
+  evidence.runs.clear();
+  for (std::size_t row = 0; row < runs.size(); ++row) {
+    if (!is_held_out(row)) evidence.runs.push_back(run_of(results[row]));
+  }
   evidence.scatter = scatter_of(fit);
+  evidence.drift = prepare(with_settings(fit.scenario, runs.front().settings)).evidence.value_or(evidence).drift;
   fit.scenario.document["fitted"] = evidence_json(evidence);
   return fit;
 }

@@ -73,8 +73,9 @@ Solution least_squares(const Numbers& priors, int residuals, const ResidualsAt& 
   solver.useExternalScaling = true;
   solver.diag.setOnes(unknowns);
   solver.parameters.factor = 1;
-  solver.parameters.ftol = solver.parameters.xtol = is_rough ? 0.03 : 1e-6;
-  solver.parameters.maxfev = is_rough ? 8 : 60;
+  solver.parameters.ftol = is_rough ? 0.01 : 1e-6;
+  solver.parameters.xtol = is_rough ? 0.003 : 1e-6;
+  solver.parameters.maxfev = is_rough ? 14 : 60;
   solver.minimize(point);
 
   const double error = std::max(is_rough ? error_beside_priors : least_error,

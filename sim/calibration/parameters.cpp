@@ -116,6 +116,7 @@ Parameter free_parameter(const Scenario& scenario, const std::string& text) {
            suggestion(setting.path, paths));
   }
   if (!start.is_null()) read_start(parameter, start);
+  if (parameter.value == 0 && key != keys.end()) parameter.value = key->prior;
   if (parameter.value == 0)
     parameter.value =
         (parameter.dimension ? FieldType::quantity(*parameter.dimension) : FieldType::number(0, 1)).typical();
@@ -139,7 +140,7 @@ std::vector<Parameter> uncertain_parameters(const Scenario& scenario) {
     const bool is_of_platform = key.path.starts_with("platform.");
     const Json written = written_value(scenario, key.path);
     const bool has_default = !is_of_platform && key.type.kind == FieldType::Kind::number;
-    if (written.is_null() ? !has_default : written.is_structured() || written == 0) continue;
+    if (written.is_null() ? !has_default : written.is_structured() || (written == 0 && !has_default)) continue;
     const std::string own_path = key.path.substr(key.path.find('.') + 1);
     const std::string source = is_of_platform ? sources.value(own_path, "") : "";
     if (source.starts_with("Calibrated")) continue;

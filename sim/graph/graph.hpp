@@ -24,10 +24,11 @@ struct Graph {
   std::vector<std::string> names;
   std::vector<std::string> stages;
 
-  double efficiency = 1;   ///< The share of a core's speed at which flops run.
-  Curve thread_scaling;    ///< Speed-up by thread count; empty for a perfect one.
-  double rank_memory = 0;  ///< Bytes that the largest rank holds; 0 if unknown.
-  int close_axes = 0;      ///< The first so many axes of `ranks` talk most: place each such group in a box.
+  double efficiency = 1;    ///< The share of a core's speed at which flops run.
+  double message_cost = 1;  ///< Its messages take so many times as long as the platform's rules say.
+  Curve thread_scaling;     ///< Speed-up by thread count; empty for a perfect one.
+  double rank_memory = 0;   ///< Bytes that the largest rank holds; 0 if unknown.
+  int close_axes = 0;       ///< The first so many axes of `ranks` talk most: place each such group in a box.
 
   bool moves_by_itself = false;  ///< No message waits for an MPI call, whatever the platform.
 

@@ -71,10 +71,10 @@ struct Context {
     return task(call).as<Kind>();
   }
   int node(Representative who) const { return setup.node_of(folding.rank(who)); }
-  /// By how much a platform's measurements stretch the times of the call.
+  /// By how much the code's cost and a platform's measurements stretch the times of the call.
   double slowdown(const Call& call) const {
     const Lowering::Kind* kind = setup.platform.measured.tables.empty() ? nullptr : plan.entries[call.task].collective;
-    return kind == nullptr ? 1 : kind->plan_of(folding.rank(call.who)).correction.slowdown;
+    return setup.message_cost() * (kind == nullptr ? 1 : kind->plan_of(folding.rank(call.who)).correction.slowdown);
   }
   bool traces(const Call& call) const { return recorder.traces(call.who, call.step); }
 

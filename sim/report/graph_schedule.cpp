@@ -173,6 +173,7 @@ Json graph_schedule(const Graph& graph) {
     refuse("a graph cannot say GOAL's sends and receives, which hold no thread: edit the GOAL file itself");
   Json schedule{
       {"kind", "graph"}, {"ranks", graph.ranks.extents()}, {"steps", graph.steps}, {"efficiency", graph.efficiency}};
+  if (graph.message_cost != 1) schedule["message_cost"] = graph.message_cost;
   for (const auto& [threads, speed_up] : graph.thread_scaling.points)
     schedule["thread_scaling"][fmt::format("{}", threads)] = speed_up;
   if (graph.rank_order != Numbering::first_fastest)

@@ -1,6 +1,7 @@
 #include "scenario/evidence.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -8,11 +9,28 @@
 
 namespace overlapsim {
 
+namespace {
+
+/// Real codes lose more at scale than the model: they wait for slow ranks, and their routes collide.
+constexpr double usual_drift = 0.15;
+
+}  // namespace
+
+double Evidence::drift_to(int nodes) const {
+  if (runs.empty()) return 1;
+  const auto [smallest, largest] = std::ranges::minmax(runs, {}, &Run::nodes);
+  return std::pow(1 + drift, std::log2(1.0 * std::max(nodes, smallest.nodes) / largest.nodes));
+}
+
 void declare_evidence(Form& form, Evidence& evidence) {
   form.custom("links", {"list"}, "The kinds of link that the measured runs used", [&evidence](const Value& list) {
     for (const Value& item : list.items()) evidence.links.push_back(item.text());
   });
   form.number("scatter", evidence.scatter, 0, 100, "The standard error of the logarithms of the fitted times");
+  form.number("drift", evidence.drift, 0, 1,
+              "Messages cost this share more for each doubling of the nodes, beside the largest measured run")
+      .in_doubt(1.5)
+      .prior = usual_drift;
   form.custom("runs", {"list of {nodes, ranks_per_node, threads, work, variant}"}, "What was measured",
               [&evidence](const Value& list) {
                 for (const Value& item : list.items()) {
@@ -38,7 +56,10 @@ Json evidence_json(const Evidence& evidence) {
                      {"variant", run.variant}};
     if (std::find(runs.begin(), runs.end(), entry) == runs.end()) runs.push_back(entry);
   }
-  return {{"links", evidence.links}, {"scatter", std::round(1e4 * evidence.scatter) / 1e4}, {"runs", runs}};
+  return {{"links", evidence.links},
+          {"scatter", std::round(1e4 * evidence.scatter) / 1e4},
+          {"drift", evidence.drift},
+          {"runs", runs}};
 }
 
 Evidence::Run run_of(const Json& result) {

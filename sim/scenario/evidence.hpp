@@ -20,6 +20,10 @@ struct Evidence {
   std::vector<std::string> links;  ///< The kinds that they touched.
   std::vector<Run> runs;
   double scatter = 0;  ///< The standard error of the logarithms of their times.
+  double drift = 0;    ///< Messages cost this share more for each doubling of the nodes.
+
+  /// 1 on the largest run. Below the smallest it stays level.
+  double drift_to(int nodes) const;
 };
 
 void declare_evidence(Form& form, Evidence& evidence);

@@ -26,7 +26,8 @@ constexpr double doubt_of_another_variant = 0.12;
 constexpr double doubt_of_measured_messages = 0.1;
 
 /// What the model leaves out mostly costs time, so an interval reaches this share further up, and less far down.
-constexpr double skew = 0.25;
+/// A fit with a drift has allowed for that already.
+constexpr double usual_skew = 0.25;
 
 struct Doubt {
   double size = 0;
@@ -40,7 +41,7 @@ double share_of_step(const Json& result, const char* key) {
 }
 
 /// `share` of the step is in doubt.
-void set_interval(Json& result, double share, double doubt, const std::string& remedy) {
+void set_interval(Json& result, double share, double doubt, const std::string& remedy, double skew = usual_skew) {
   const double time = result["time_per_step_s"];
   result["interval_s"] = {time * (1 + share * std::expm1(-(1 - skew) * doubt)),
                           time * (1 + share * std::expm1((1 + skew) * doubt))};
@@ -78,7 +79,8 @@ void add_interval_of_fit(Json& result, const Evidence& evidence) {
   const std::vector<Doubt> doubts = doubts_of_fit(evidence, result);
   double total = 0;
   for (const Doubt& doubt : doubts) total = std::hypot(total, doubt.size);
-  set_interval(result, 1, total, std::ranges::max(doubts, {}, &Doubt::size).remedy);
+  set_interval(result, 1, total, std::ranges::max(doubts, {}, &Doubt::size).remedy,
+               evidence.drift > 0 ? 0 : usual_skew);
 }
 
 Doubt doubt_of_messages(const MeasuredSpec& measured, int nodes) {

@@ -117,8 +117,7 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
     if (rank < 0 || rank >= ranks) refuse("there is no rank {} to trace: ranks go from 0 to {}", rank, ranks - 1);
   }
   options.memory_budget = available_memory();
-  const Setup setup{simulation.schedule.graph, simulation.platform, simulation.job, simulation.placement,
-                    simulation.has_free_network};
+  const Setup setup = simulation.setup();
   Outcome outcome = replay(setup, options);
   Json result = make_result(simulation.setup(), simulation.schedule.facts, outcome);
   result["platform_fingerprint"] = simulation.platform_fingerprint;

@@ -24,7 +24,10 @@ struct Simulation {
   std::set<std::string> estimated_keys;  ///< Of the platform.
   bool has_free_network = false;
 
-  Setup setup() const { return {schedule.graph, platform, job, placement, has_free_network}; }
+  Setup setup() const {
+    return {schedule.graph, platform,         job,
+            placement,      has_free_network, evidence ? evidence->drift_to(placement.allocation.nodes) : 1};
+  }
 };
 
 Simulation prepare(const Scenario& scenario);

@@ -111,7 +111,8 @@ void Ranks::start_operation(const Call& call) {
   const int rank = context_.folding.rank(call.who);
   const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
   const bool sends = destination != none && destination != rank;
-  const double delay = sends && !context_.setup.has_free_network ? context_.setup.platform.mpi.overhead : 0;
+  const double delay =
+      sends && !context_.setup.has_free_network ? context_.setup.platform.mpi.overhead * context_.slowdown(call) : 0;
   if (delay == 0) {
     post(call, destination);
     return;
