@@ -31,7 +31,7 @@ const Benchmark* at_bandwidth(const Draft& draft, const std::string& kind, int l
 /// The keys to fit, each with a table that tells it, and the last rows of all such tables.
 struct RateFit {
   std::vector<Parameter> parameters;
-  std::vector<const Benchmark*> sources;
+  std::map<std::string, const Benchmark*> sources;  ///< By path.
   std::vector<Benchmark> rows;
 
   void add(const Draft& draft, const std::string& key, std::initializer_list<const Benchmark*> tables,
@@ -44,7 +44,7 @@ struct RateFit {
     const std::string start_text = start > 0 ? "=" + quantity_text(start, Dimension::bandwidth) : "";
     parameters.push_back(free_parameter({{{"platform", draft.layer}}, "calibrate"}, "platform." + key + start_text));
     parameters.back().doubt = doubt_of_a_rate;
-    sources.push_back(source);
+    sources[parameters.back().path] = source;
   }
 };
 
@@ -133,15 +133,16 @@ void calibrate_rates(Draft& draft) {
   if (std::ranges::all_of(replay_benchmarks(draft.layer, fit.rows, draft.runner), is_close)) return;
   Observations observations = observe_benchmarks(draft.layer, fit.rows);
   observations.scenario.document["job"]["collectives"] = "in-step";
-  const std::vector<Parameter> fitted = fit_parameters(observations, fit.parameters, draft.runner);
-  for (std::size_t index = 0; index < fitted.size(); ++index) {
-    const std::string key = fitted[index].path.substr(std::string_view("platform.").size());
-    if (fitted[index].is_determined()) {
-      draft.set(key, fitted[index].value_text(4), *fit.sources[index]);
-    } else {
-      draft.notes.push_back("These files hardly determine " + key + ", so the base's stays.");
-    }
+  std::vector<Parameter> fitted = fit_parameters(observations, fit.parameters, draft.runner);
+  const auto key_of = [](const Parameter& parameter) { return parameter.path.substr(parameter.path.find('.') + 1); };
+  for (const Parameter& parameter : fitted) {
+    if (parameter.is_determined()) continue;
+    draft.notes.push_back("These files hardly determine " + key_of(parameter) + ", so the base's stays.");
+    std::erase_if(fit.parameters, [&](const Parameter& other) { return other.path == parameter.path; });
   }
+  if (fit.parameters.size() < fitted.size()) fitted = fit_parameters(observations, fit.parameters, draft.runner);
+  for (const Parameter& parameter : fitted)
+    draft.set(key_of(parameter), parameter.value_text(4), *fit.sources.at(parameter.path));
 }
 
 /// What every size of job takes over the model's time. One size cannot tell that from a cost of each round.

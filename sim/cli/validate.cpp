@@ -4,15 +4,18 @@
 
 #include "bundle/bundle.hpp"
 #include "cli/shared_options.hpp"
+#include "validation/tables.hpp"
 
 namespace overlapsim {
 namespace {
 
-std::string markdown(const Table& table) {
+std::string markdown(const Table& table, std::string_view sides) {
   std::string text;
   for (const auto& row : table) {
     text += "| " + joined(row, " | ") + " |\n";
-    if (&row == table.data()) text += "|---|---|---|--:|--:|--:|--:|---|\n";
+    if (&row != table.data()) continue;
+    for (const char side : sides) text += side == 'l' ? "|---" : "|--:";
+    text += "|\n";
   }
   return text;
 }
@@ -22,7 +25,8 @@ class Validate final : public Command {
   Options options() override {
     return Options{{"EXPERIMENT", "", "Bundled names or files; by default all that are bundled", &names_},
                    json_option(is_json_),
-                   {"--markdown", "", "Print the table as Markdown", &is_markdown_}} +
+                   {"--rows", "", "Also print each predicted row of the machines' timings", &with_timings_},
+                   {"--markdown", "", "Print the tables as Markdown", &is_markdown_}} +
            workers_.options();
   }
 
@@ -33,10 +37,12 @@ class Validate final : public Command {
     Json report{{"rows", Json::array()}, {"fitted", Json::array()}};
     for (const Experiment& experiment : experiments) validate(experiment, workers_.runner(), report);
     workers_.bar.clear();
-    const Table table = validation_table(report);
-    is_json_
-        ? print_json(report)
-        : print((is_markdown_ ? markdown(table) : table_text(table, "lllrrrrl")) + "\n" + validation_summary(report));
+    const auto text = [&](const Table& table, std::string_view sides) {
+      return (is_markdown_ ? markdown(table, sides) : table_text(table, std::string(sides))) + "\n";
+    };
+    is_json_ ? print_json(report)
+             : print(text(figures_table(report, with_timings_), "lllrrrrl") + text(errors_table(report), "lrrrrrrr") +
+                     gates_text(report));
     const Json& rows = report["rows"];
     return std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row["ci"] == true; }) ? done
                                                                                                     : check_failed;
@@ -47,6 +53,7 @@ class Validate final : public Command {
   WorkerOptions workers_;
   bool is_json_ = false;
   bool is_markdown_ = false;
+  bool with_timings_ = false;
 };
 
 }  // namespace

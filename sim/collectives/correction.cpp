@@ -10,9 +10,12 @@ namespace {
 
 // The parts of a doubt, which add in squares.
 constexpr double doubt_of_repeats = 0.07;  ///< Separate jobs differ by about so much.
-constexpr double doubt_a_doubling_of_ranks = 0.16;
+constexpr double doubt_a_doubling_of_ranks = 0.19;
 constexpr double doubt_a_doubling_of_bytes = 0.05;
 constexpr double doubt_of_another_algorithm = 0.35;
+
+/// A larger ratio is more likely a fault of the row's algorithm than of the machine.
+constexpr double most_for_another_algorithm = 2;
 
 /// Tables with so many doublings more or fewer ranks on a node count half.
 constexpr double half_trust_doublings = 3;
@@ -31,7 +34,8 @@ struct Reading {
 Reading read_row(const Row& row, const CallSize& call) {
   const double log_ratio = std::log(row.seconds / row.model);
   if (call.algorithm.empty() || row.algorithm.empty() || call.algorithm == row.algorithm) return {log_ratio};
-  return {log_ratio / 2, doubt_of_another_algorithm};
+  const double most = std::log(most_for_another_algorithm);
+  return {std::clamp(log_ratio, -most, most), doubt_of_another_algorithm};
 }
 
 /// What a time that is bound by latency has over the model's stays a fixed time, as the bytes grow.

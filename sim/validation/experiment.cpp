@@ -1,6 +1,8 @@
 #include "validation/experiment.hpp"
 
+#include "base/limits.hpp"
 #include "bundle/bundle.hpp"
+#include "calibration/benchmark_replay.hpp"
 #include "input/form.hpp"
 #include "input/text_file.hpp"
 #include "scenario/platforms.hpp"
@@ -21,6 +23,7 @@ Figure read_figure(const Value& object) {
   form.text("quantity", figure.quantity, "What it is").required();
   form.custom("value", {"expression"}, "Over the runs' results", keep(figure.value)).required();
   form.custom("published", {"number"}, "", keep(figure.published));
+  form.custom("trend", {"number"}, "", keep(figure.trend));
   form.text("unit", figure.unit, "");
   form.custom("gate", {"share"}, "", gate(Figure::Gate::relative));
   form.custom("gate_points", {"difference"}, "", gate(Figure::Gate::points));
@@ -90,6 +93,62 @@ SetGate read_set_gate(const Value& object) {
   return gate;
 }
 
+/// A row is its bytes and its microseconds, and if it is to be predicted, those of the trend line.
+void read_timings(const Value& object, ScalingData& data) {
+  Benchmark table{"", "the given tables"};
+  Form form;
+  form.text("benchmark", table.kind, "").required();
+  form.count("ranks", table.ranks, 1, limits::ranks, "").required();
+  form.count("nodes", table.nodes, 1, limits::nodes, "").required();
+  form.shape("shape", table.shape, 1, limits::axes, "");
+  form.custom("rows", {"list"}, "",
+              [&](const Value& list) {
+                for (const Value& row : list.items()) {
+                  const std::vector<Value> cells = row.items();
+                  if (cells.size() < 2) row.fail("give the bytes and the microseconds");
+                  const Benchmark::Point point{cells[0].number(0, 1e15), 1e-6 * cells[1].number(1e-6, 1e15)};
+                  if (cells.size() == 2) table.points.push_back(point);
+                  if (cells.size() > 2)
+                    data.predicted_rows.emplace_back(with_one_row(table, point), 1e-6 * cells[2].number(0, 1e15));
+                }
+              })
+      .required();
+  form.read(object);
+  if (!table.points.empty()) data.given_tables.push_back(table);
+}
+
+void read_code_run(const Value& object, ScalingData& data) {
+  ScalingData::Run run;
+  Form form;
+  form.custom("set", {"{path: value}"}, "", [&](const Value& value) { run.settings = read_settings(value); })
+      .required();
+  form.number("seconds", run.seconds, 1e-12, 1e12, "").required();
+  form.number("trend", run.trend, 1e-12, 1e12, "");
+  form.read(object);
+  (form.given("trend") ? data.predicted_runs : data.given_runs).push_back(run);
+}
+
+ScalingData read_scaling(const Value& object, const std::string& origin) {
+  ScalingData data;
+  Form form;
+  form.custom("platform", {"object"}, "", [&](const Value& value) { data.platform = value.json(); });
+  form.custom("tables", {"list"}, "", [&](const Value& list) {
+    for (const Value& item : list.items()) read_timings(item, data);
+  });
+  form.custom("scenario", {"object"}, "", [&](const Value& value) { data.scenario = {value.json(), origin}; });
+  form.custom("runs", {"list"}, "", [&](const Value& list) {
+    for (const Value& item : list.items()) read_code_run(item, data);
+  });
+  form.custom("known_miss", {"share"}, "", [&](const Value& value) { data.known_miss = value.number(0, 1e9); });
+  form.read(object);
+  const bool is_machine = form.given("platform") && !data.given_tables.empty() && !data.predicted_rows.empty();
+  const bool is_code = form.given("scenario") && !data.given_runs.empty() && !data.predicted_runs.empty();
+  if (is_machine == is_code)
+    object.fail(
+        R"(give "platform" and "tables", or "scenario" and "runs", with rows that have a trend and rows that do not)");
+  return data;
+}
+
 }  // namespace
 
 Experiment load_experiment(const std::string& name) {
@@ -101,11 +160,11 @@ Experiment load_experiment(const std::string& name) {
   Experiment experiment{std::filesystem::path(name).stem()};
   Form form;
   form.text("citation", experiment.citation, "Where the figures are published").required();
-  form.custom("parts", {"list"}, "Scenarios, runs and fits",
-              [&](const Value& list) {
-                for (const Value& item : list.items()) experiment.parts.push_back(read_part(item, name));
-              })
-      .required();
+  form.custom("parts", {"list"}, "Scenarios, runs and fits", [&](const Value& list) {
+    for (const Value& item : list.items()) experiment.parts.push_back(read_part(item, name));
+  });
+  form.custom("scaling", {"object"}, "Small runs that predict large ones",
+              [&](const Value& object) { experiment.scaling = read_scaling(object, name); });
   declare_figures(form, "predicted", experiment.predicted);
   form.flag("was_in_view", experiment.was_in_view, "The model was chosen knowing the predicted figures");
   declare_figures(form, "reported", experiment.reported);
@@ -114,6 +173,7 @@ Experiment load_experiment(const std::string& name) {
   });
   try {
     form.read(Value(document));
+    if (!form.given("parts") && !experiment.scaling) refuse(R"(add "parts" or "scaling")");
   } catch (const InputError& error) {
     refuse("{}: {}", name, error.what());
   }

@@ -5,6 +5,8 @@
 
 #include "calibration/fitting.hpp"
 #include "input/expression.hpp"
+#include "validation/scaling.hpp"
+#include "validation/tables.hpp"
 
 namespace overlapsim {
 namespace {
@@ -77,8 +79,6 @@ Settings inherited_by(const Part& part, const std::vector<Parameter>& earlier) {
   return inherited;
 }
 
-bool is_held_out(const Json& row) { return row["role"] == "predicted" || row["role"] == "explained"; }
-
 Json judge(const Figure& figure, double published, double predicted) {
   using enum Figure::Gate;
   double error = figure.gate == points ? predicted - published : predicted / published - 1;
@@ -132,10 +132,18 @@ std::vector<Json> judge_set(const SetGate& gate, const std::vector<Figure>& figu
   return rows;
 }
 
-std::string figure_text(const Json& number, const std::string& unit) {
-  const double value = number;
-  return (value >= 1e4 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value)) +
-         (unit.empty() ? "" : " " + printable(unit));
+/// The mean error must be below the trend line's.
+Json judge_scaling(const std::vector<Json>& rows, std::optional<double> known_miss) {
+  const auto mean_error = [&](const char* key) {
+    double sum = 0;
+    for (const Json& row : rows) sum += std::abs(row[key].get<double>() / row["published"].get<double>() - 1);
+    return sum / static_cast<double>(rows.size());
+  };
+  return judge({.quantity = "Mean error, within the trend line's",
+                .gate = Figure::Gate::points,
+                .limit = mean_error("trend"),
+                .known_miss = known_miss},
+               0, mean_error("predicted"));
 }
 
 }  // namespace
@@ -157,13 +165,17 @@ void validate(const Experiment& experiment, const Runner& runner, Json& report) 
     }
   }
   const auto add = [&](const char* role, const Json& judged) {
-    Json& row = report["rows"].emplace_back(Json{{"experiment", experiment.name}, {"role", role}});
+    Json& row = report["rows"].emplace_back(
+        Json{{"experiment", experiment.name}, {"role", role}, {"in_view", experiment.was_in_view}});
     row.update(judged);
-    if (!is_held_out(row)) row["ci"] = true;
+    if (!is_gated(row)) row["ci"] = true;
   };
   const auto add_all = [&](const char* role, const std::vector<Figure>& figures) {
-    for (const Figure& figure : figures)
-      add(role, judge(figure, evaluate(scope, figure.published, figure), evaluate(scope, figure.value, figure)));
+    for (const Figure& figure : figures) {
+      Json row = judge(figure, evaluate(scope, figure.published, figure), evaluate(scope, figure.value, figure));
+      if (!figure.trend.is_null()) row["trend"] = evaluate(scope, figure.trend, figure);
+      add(role, row);
+    }
   };
   for (const Part& part : experiment.parts) add_all("given", part.given);
   const char* held_out = experiment.was_in_view ? "explained" : "predicted";
@@ -171,55 +183,15 @@ void validate(const Experiment& experiment, const Runner& runner, Json& report) 
   for (const SetGate& gate : experiment.set_gates) {
     for (const Json& row : judge_set(gate, experiment.predicted, scope)) add(held_out, row);
   }
+  if (experiment.scaling) {
+    const std::vector<Json> rows = predict_large_runs(*experiment.scaling, runner);
+    for (const Json& row : rows) add(held_out, row);
+    add(held_out, judge_scaling(rows, experiment.scaling->known_miss));
+  }
   add_all("reported", experiment.reported);
   report["citations"][experiment.name] = experiment.citation;
 } catch (const InputError& error) {
   refuse("{}: {}", experiment.name, error.what());
-}
-
-Table validation_table(const Json& report) {
-  Table table{{"Experiment", "Role", "Quantity", "Published", "Simulated", "Error", "Gate", "Verdict"}};
-  for (const Json& row : report["rows"]) {
-    const bool is_order = row["gate"] == "above";
-    const char* verdict =
-        row["pass"] == true ? "pass" : (row["ci"] == true ? (is_held_out(row) ? "known miss" : "miss") : "FAIL");
-    table.push_back({printable(row["experiment"].get<std::string>()), row["role"],
-                     printable(row["quantity"].get<std::string>()),
-                     (is_order ? "above " : "") + figure_text(row["published"], row["unit"]),
-                     figure_text(row["predicted"], row["unit"]), is_order ? "" : change_text(row["error"]),
-                     row["gate"].is_null() ? "" : (is_order ? "order" : row["gate"].get<std::string>()),
-                     row["gate"].is_null() ? "" : verdict});
-  }
-  return table;
-}
-
-std::string validation_summary(const Json& report) {
-  Numbers errors;
-  int explained = 0;
-  int gates = 0;
-  int held = 0;
-  int failed = 0;
-  for (const Json& row : report["rows"]) {
-    if (!is_held_out(row)) continue;
-    if (row["is_measurement"] == true) {
-      errors.push_back(std::abs(row["predicted"].get<double>() / row["published"].get<double>() - 1));
-      explained += row["role"] == "explained" ? 1 : 0;
-    }
-    if (row["gate"].is_null()) continue;
-    ++gates;
-    held += row["pass"] == true ? 1 : 0;
-    failed += row["ci"] == false ? 1 : 0;
-  }
-  std::string text =
-      fmt::format("Gates: {} of {} hold; known misses: {}; failures: {}.", held, gates, gates - held - failed, failed);
-  if (errors.empty()) return text + "\n";
-  std::sort(errors.begin(), errors.end());
-  return fmt::format(
-      "{} Over the {} measurements that no fit saw, the mean error is {}, the median {} and the worst {}. The model "
-      "was chosen with {} of them in view.\n",
-      text, errors.size(), percent_text(std::accumulate(errors.begin(), errors.end(), 0.0) / std::ssize(errors)),
-      percent_text((errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2), percent_text(errors.back()),
-      explained);
 }
 
 }  // namespace overlapsim

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "report/table.hpp"
 #include "scenario/runner.hpp"
 #include "validation/experiment.hpp"
 
@@ -9,10 +8,5 @@ namespace overlapsim {
 /// Fits each part to its given figures, then appends a row for every figure to `report["rows"]`, and the fitted
 /// values to `report["fitted"]`. A row that is past its gate, or its limit as a known miss, has "ci": false.
 void validate(const Experiment& experiment, const Runner& runner, Json& report);
-
-Table validation_table(const Json& report);
-
-/// The mean error of the predicted measurements, and the count of gates held.
-std::string validation_summary(const Json& report);
 
 }  // namespace overlapsim

@@ -67,6 +67,11 @@ def test_a_prediction_over_unmeasured_links_says_so(program):
         "Timings, March\nnodes;time [ms]\n2;14,0\n4;9,000\n",
         'sep=\t\n"nodes"\ttime\tnote\n2\t14 ms\t"a, ""b"""\n# later\n4\t9000 us\t\n',
         "time_us,ranks,job.nodes,\r14000,2,2,\r9000,4,4,\r",
+        "Number of nodes,Wall time [ms],Speed-up,Efficiency (%),std_s,grid\n2,14,1,100,0.1,512\n4,9,1.6,78,0.2,512\n",
+        "# of MPI tasks,Elapsed (s)\n2,0.014\n4,0.009\n",
+        "cores,runtime_ms\n16,14\n32,9\n",
+        ",nodes,time_s\n0,2,0.014\n1,3,NaN\n2,4,0.009\n3,8,n/a\n",
+        "# The time on all nodes\n# nodes  time (s)\n     2  0.014\n     4  0.009\n",
     ],
 )
 def test_tables_as_people_save_them_read_alike(program, table):
@@ -82,8 +87,8 @@ def test_tables_as_people_save_them_read_alike(program, table):
         ('nodes,time_ms\n2,"1,400"\n', "thousands"),
         ("nodes,time_s\n2,1\n,2\n", "row 3"),
         ("nodes,time_s\n2,1\nTotal,1\n", "row 3"),
-        ("ranks,time_s\n16,1\n", "16 ranks"),
-        ("procs,time_s\n16,1\n", "procs"),
+        ("nodes,ranks_per_node,ranks,time_s\n2,1,16,1\n", "16 ranks"),
+        ("nodes,mesh,time_s\n2,100,1\n4,200,1\n", '--skip "mesh"'),
         ("nodes,hola_s\n2,1\n", 'Did you mean "halo"'),
         ("nodes,time_s,time_ms\n2,1,1\n", "twice"),
         ("nodes,time_s\n2,1\n".encode("utf-16"), "UTF-16"),
@@ -100,3 +105,53 @@ def test_time_is_ambiguous_with_several_steps(program):
     assert "total_time_s" in program.refusal(*fit)
     program.write("m.csv", "nodes,total_time_s\n2,0.05\n")
     assert program.json(*fit)["rows"][0]["error"] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_column_can_be_explained_or_skipped(program):
+    table = program.write("m.csv", "boxes,day,secs\n2,1,0.014\n4,2,0.009\n")
+    fit = [
+        "fit",
+        program.write("s.json", strong_scaling()),
+        table,
+        "--column",
+        "boxes=nodes",
+        "--column",
+        "secs=time_s",
+    ]
+    assert [row["nodes"] for row in program.json(*fit, "--skip", "day")["rows"]] == [2, 4]
+    assert "night" in program.refusal(*fit, "--skip", "night")
+
+
+def test_a_fit_keeps_within_its_bounds(program):
+    fit = ["fit", program.write("s.json", strong_scaling())]
+    link = program.json(*fit, program.write("m.csv", TABLE), *FREE[:2], FREE[2] + "=0.5 GB/s..2 GB/s")["parameters"][1]
+    assert link["value"] == pytest.approx(0.5e9, rel=0.02) and not link["determined"]
+    # These times leave nothing for the messages.
+    link = program.json(*fit, program.write("m.csv", "nodes,time_s\n2,0.01\n4,0.0049\n8,0.0023\n"), *FREE)[
+        "parameters"
+    ][1]
+    assert link["value"] <= 30e9 and not link["determined"]
+    assert "whole numbers" in program.refusal("fit", "starter", "m.csv", "--free", "platform.network.up.0")
+
+
+def test_auto_frees_what_matters_and_gives_intervals_that_grow(program):
+    fit = program.json(
+        "fit", program.write("s.json", strong_scaling()), program.write("m.csv", TABLE), "--free", "auto"
+    )
+    paths = {parameter["path"] for parameter in fit["parameters"]}
+    assert {"schedule.parameters.cost", "schedule.message_cost"} <= paths and "schedule.efficiency" not in paths
+    assert max(abs(row["error"]) for row in fit["rows"]) < 0.08
+    rows = program.json("sweep", "s.fitted.json", "--vary", "job.nodes=8,16,64")["rows"]
+    widths = [row["high_s"] / row["low_s"] for row in rows]
+    assert widths == sorted(set(widths)) and rows[0]["low_s"] < 0.0065 < rows[0]["high_s"]
+    assert rows[2]["measure_next"] == "a run on 32 nodes"
+    assert "8 times in 10" in program.text("run", "s.fitted.json")
+
+
+def test_a_run_names_the_estimate_that_decides_it(program):
+    tasks = [{"op": "compute", "memory_traffic": "10 GB"}]
+    name = program.write(
+        "s.json", {"platform": "fat-tree", "job": {"nodes": 1}, "schedule": {"kind": "graph", "tasks": tasks}}
+    )
+    assert program.json("run", name)["rests_on_estimate"] == "node.memory_bandwidth"
+    assert "rests_on_estimate" not in program.json("run", name, "--set", "platform.node.memory_bandwidth=200 GB/s")

@@ -1,5 +1,6 @@
 import json
 import re
+import statistics
 
 import pytest
 
@@ -26,13 +27,33 @@ def predictions(rows):
 
 
 @needs_plain_build
-def test_the_gates_hold_and_the_docs_show_todays_table(program):
-    documented = (ROOT / "docs" / "accuracy.md").read_text().split("-->")[1].split("<!--")[0].strip()
-    printed = program.text("validate", "--markdown").strip()
-    assert NUMBER.sub("", printed) == NUMBER.sub("", documented)
+def test_the_gates_hold_and_the_docs_show_todays_tables(program):
+    # One of the two fits on Jean Zay stands for both, as each takes a minute.
+    names = [path.stem for path in sorted((ROOT / "validation").glob("*.json")) if path.stem != "jean-zay-p3dfft"]
+    prefixes = tuple(f"| {name} |" for name in names)
+    documented, printed = (
+        "\n".join(line for line in text.splitlines() if line.startswith(prefixes))
+        for text in ((ROOT / "docs" / "accuracy.md").read_text(), program.text("validate", *names, "--markdown"))
+    )
+    assert printed and NUMBER.sub("", printed) == NUMBER.sub("", documented)
     # Another processor's logarithms may move the last digit of a fit.
     for ours, theirs in zip(NUMBER.findall(printed), NUMBER.findall(documented), strict=True):
         assert float(ours) == pytest.approx(float(theirs), rel=3e-3, abs=0.11 if re.search(r"\.\d$", ours) else 0)
+
+
+@needs_plain_build
+def test_a_large_run_changes_no_prediction_and_counts_in_the_headline(program):
+    data = experiment("fulhame-collectives")
+    status, before = validate(program, data)
+    for table in data["scaling"]["tables"]:
+        for row in table["rows"]:
+            if len(row) == 3:
+                row[1:] = [3 * row[1], 3 * row[2]]
+    failing_status, after = validate(program, data)
+    assert predictions(after)[:-1] == predictions(before)[:-1] and (status, failing_status) == (0, 3)
+    errors = [abs(row["predicted"] / row["published"] - 1) for row in after[:-1]]
+    headline = next(line for line in program.call("validate", "e.json").stdout.splitlines() if line.startswith("All  "))
+    assert headline.split()[1:5] == ["27", "27", f"{statistics.median(errors):.1%}", f"{statistics.mean(errors):.1%}"]
 
 
 @pytest.mark.parametrize("name", ["peta4", "fugaku", "halo-thread"])
