@@ -86,7 +86,7 @@ void place_tables(std::vector<Benchmark>& tables, const BenchmarkFile& file, con
   std::map<std::string, std::size_t> turns;
   for (Benchmark& table : tables) {
     const auto of_kind = static_cast<std::size_t>(std::ranges::count(tables, table.kind, &Benchmark::kind));
-    if (file.jobs.size() > 1 && file.jobs.size() != of_kind)
+    if (file.jobs.size() > 1 && file.jobs.size() != of_kind && !table.is_pair())
       refuse("{}: {} jobs are named, but it has {} {} tables", file.path, file.jobs.size(), of_kind, table.kind);
     JobCounts job = file.jobs.empty() ? otherwise : file.jobs[turns[table.kind]++ % file.jobs.size()];
     if (table.is_pair() && (table.job_ranks <= 2 || job.ranks == 2)) {

@@ -13,6 +13,8 @@ namespace {
 /// A model that is further off on most rows of a table has been told of another job, or another machine.
 constexpr double most_believable_factor = 10;
 
+constexpr double doubtful_error = 2;
+
 void add_kept_tables(std::vector<Benchmark>& benchmarks, const MeasuredSpec& kept) {
   for (const MeasuredTable& table : kept.tables) {
     const auto repeats = [&](const Benchmark& other) {
@@ -81,6 +83,9 @@ Calibration calibrate(const Json& base, std::vector<Benchmark> benchmarks, const
   calibration.platform["sources"] = draft.sources;
   for (std::size_t index = 0; index < tables.size(); ++index) {
     calibration.agreements.push_back(agreement_of(benchmarks[index], tables[index]));
+    if (calibration.agreements.back().mean_error > doubtful_error)
+      calibration.notes.push_back(calibration.agreements.back().benchmark +
+                                  ": the model is far off. Check those counts.");
     std::erase_if(tables[index].rows, [](const MeasuredTable::Row& row) { return row.model == 0; });
     calibration.platform["measured"]["tables"].push_back(table_json(tables[index]));
   }

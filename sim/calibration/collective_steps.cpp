@@ -58,7 +58,12 @@ void add_node_rate(RateFit& fit, const Draft& draft) {
   const NetworkSpec network = draft.platform().network;
   const double ports = std::min(network.injection_bandwidth, network.nics * network.link_bandwidth);
   if (row.seconds > (1 + close_enough) * row.model) {
+    // The node sends no less than one pair was seen to.
+    const double least =
+        draft.sources.contains("network.link_bandwidth") && stream == nullptr ? network.link_bandwidth : 0;
+    if (least >= ports * (1 - close_enough)) return;
     fit.add(draft, "network.injection_bandwidth", {table}, ports * (1 - close_enough));
+    fit.parameters.back().least = least;
   } else if (!draft.sources.contains("network.link_bandwidth") && network.topology != TopologyKind::torus) {
     fit.add(draft,
             ports < network.nics * network.link_bandwidth ? "network.injection_bandwidth" : "network.link_bandwidth",

@@ -60,16 +60,18 @@ Column read_column(const std::string& title) {
   const std::string unit = take_unit(name);
   if (lower_case(name).starts_with("stage.")) return {time, "stage." + name.substr(6), unit};
   const std::string words = title_words(name);
-  if (is_among(words, "speedup efficiency parallelefficiency std stddev stdev")) return {derived, title};
+  if (is_among(words, "speedup efficiency parallelefficiency std stddev stdev min max")) return {derived, title};
   if (is_among(words, "time walltime wallclock wallclocktime runtime elapsed elapsedtime")) return {time, "time", unit};
-  if (is_among(words, "timeperstep")) return {time, "time_per_step", unit};
+  if (is_among(words, "timeperstep time/step timeperiteration time/iteration")) return {time, "time_per_step", unit};
   if (is_among(words, "totaltime")) return {time, "total_time", unit};
   if (is_among(words, "communication comm")) return {time, "communication", unit};
   if (!unit.empty()) return {time, "stage." + name, unit};
   if (is_among(words, "nodes threads")) return {setting, "job." + words};
-  if (is_among(words, "rankspernode taskspernode processespernode")) return {setting, "job.ranks_per_node"};
-  if (is_among(words, "ranks tasks processes procs")) return {count, "ranks"};
-  if (is_among(words, "cores steps")) return {count, words};
+  if (is_among(words, "rankspernode taskspernode processespernode ppn")) return {setting, "job.ranks_per_node"};
+  if (is_among(words, "ranks tasks ntasks processes procs nprocs")) return {count, "ranks"};
+  if (words == "nthreads" || key == "omp") return {setting, "job.threads"};
+  if (is_among(words, "steps timesteps iterations")) return {setting, "schedule.steps"};
+  if (words == "cores") return {count, words};
   return words == "split" ? Column{setting, "schedule.split"} : Column{unknown, title};
 }
 

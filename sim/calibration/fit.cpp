@@ -42,7 +42,8 @@ double figure_of(const Json& result, const std::string& quantity) {
     if (stage == nullptr) {
       std::vector<std::string> known;
       for (const Json& other : result["tasks"]) known.push_back(other["name"]);
-      refuse(R"(the schedule has no stage "{}". {})", printable(name), suggestion(name, known));
+      refuse(R"(the schedule has no stage "{}". {} If that column is no stage, give --column or --skip.)",
+             printable(name), suggestion(name, known));
     }
     sum += (*stage)["time_per_step_s"].get<double>();
   }
@@ -139,11 +140,12 @@ void check_free(const std::vector<Parameter>& parameters, const std::vector<Meas
 }
 
 /// Those that the runs depend on, and that neither the table nor the user has claimed.
-void add_uncertain(std::vector<Parameter>& parameters, const Observations& observations, const Runner& runner) {
+void add_uncertain(std::vector<Parameter>& parameters, const Scenario& scenario, const Observations& observations,
+                   const Runner& runner) {
   constexpr double least_effect = 0.01;
   const Settings starts = settings_of(parameters);
   const Numbers figures = observations.figures_from(observations.simulate(starts, runner));
-  for (const Parameter& candidate : uncertain_parameters(observations.scenario)) {
+  for (const Parameter& candidate : uncertain_parameters(scenario)) {
     const auto claims = [&](const std::string& setting) {
       return same_name(split_setting(setting).path, candidate.path);
     };
@@ -154,6 +156,22 @@ void add_uncertain(std::vector<Parameter>& parameters, const Observations& obser
     // What the runs cannot tell of the drift, its prior does.
     if (candidate.path == "fitted.drift" || !std::ranges::equal(figures, moved, is_same))
       parameters.push_back(candidate);
+  }
+}
+
+Evidence evidence_of(const Scenario& scenario, const MeasuredRun& row) {
+  if (value_at(scenario.document, "fitted").is_null()) return {};
+  return prepare(with_settings(scenario, row.settings)).evidence.value_or(Evidence());
+}
+
+void note_wild_values(Fit& fit, const std::vector<Parameter>& starts) {
+  constexpr double most_deviations = 4;
+  for (std::size_t index = 0; index < starts.size(); ++index) {
+    const double factor = std::exp(std::abs(std::log(fit.parameters[index].value / starts[index].value)));
+    if (starts[index].doubt == 0 || factor < std::max(5.0, std::pow(starts[index].doubt, most_deviations))) continue;
+    fit.notes.push_back(fmt::format(
+        "{} is {:.3g} times off its prior. Check the table's units, and whether its times are of one step or of all.",
+        printable(starts[index].path), factor));
   }
 }
 
@@ -176,15 +194,14 @@ double scatter_of(const Fit& fit) {
 Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const std::string& origin,
                  const std::vector<std::string>& free, bool holds_out, const Runner& runner) {
   Fit fit;
-  const Scenario unfitted = with_settings(scenario, {"fitted=null"});
-  size_by_counts(unfitted, runs);
+  size_by_counts(scenario, runs);
   const auto is_auto = [](const std::string& text) { return same_name(text, "auto"); };
   for (const std::string& text : free) {
-    if (!is_auto(text)) fit.parameters.push_back(free_parameter(unfitted, text));
+    if (!is_auto(text)) fit.parameters.push_back(free_parameter(scenario, text));
   }
   check_free(fit.parameters, runs);
-  std::vector<Json> results = simulate_rows(with_settings(unfitted, settings_of(fit.parameters)), runs, origin, runner);
-  check_thread_counts(with_settings(unfitted, runs.front().settings), results);
+  std::vector<Json> results = simulate_rows(with_settings(scenario, settings_of(fit.parameters)), runs, origin, runner);
+  check_thread_counts(with_settings(scenario, runs.front().settings), results);
   long most_cores = 0;
   for (const Json& result : results) most_cores = std::max(most_cores, result["cores"].get<long>());
   const auto is_held_out = [&](std::size_t row) { return holds_out && results[row]["cores"] == most_cores; };
@@ -200,10 +217,17 @@ Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const 
   if (used.empty())
     refuse("--holdout: all runs of {} are of one size, so none is left to fit on: measure a smaller one", origin);
 
-  Observations observations = observe(unfitted, used);
-  observations.scenario.document["fitted"] = evidence_json(evidence);
-  if (std::ranges::any_of(free, is_auto)) add_uncertain(fit.parameters, observations, runner);
-  fit.parameters = fit_parameters(observations, fit.parameters, runner);
+  const Evidence earlier = evidence_of(scenario, runs.front());
+  evidence.drift = earlier.drift;
+  evidence.drift_from = earlier.drift > 0 && !earlier.runs.empty()
+                            ? earlier.drift_from
+                            : std::ranges::max(evidence.runs, {}, &Evidence::Run::nodes).nodes;
+  Observations observations = observe(scenario, used);
+  if (!free.empty()) observations.scenario.document["fitted"] = evidence_json(evidence);
+  if (std::ranges::any_of(free, is_auto)) add_uncertain(fit.parameters, scenario, observations, runner);
+  const std::vector<Parameter> starts = fit.parameters;
+  fit.parameters = fit_parameters(observations, starts, runner);
+  note_wild_values(fit, starts);
   fit.scenario = with_settings(observations.scenario, settings_of(fit.parameters, saved_digits));
   results = simulate_rows(fit.scenario, runs, origin, runner);
   for (std::size_t row = 0; row < runs.size(); ++row) {
@@ -218,13 +242,14 @@ Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const 
       if (std::find(fit.notes.begin(), fit.notes.end(), note) == fit.notes.end()) fit.notes.push_back(note);
     }
   }
+  if (free.empty() && !earlier.runs.empty()) return fit;
   // The work of a rank has changed with the costs.
   evidence.runs.clear();
   for (std::size_t row = 0; row < runs.size(); ++row) {
     if (!is_held_out(row)) evidence.runs.push_back(run_of(results[row]));
   }
   evidence.scatter = scatter_of(fit);
-  evidence.drift = prepare(with_settings(fit.scenario, runs.front().settings)).evidence.value_or(evidence).drift;
+  evidence.drift = evidence_of(fit.scenario, runs.front()).drift;
   fit.scenario.document["fitted"] = evidence_json(evidence);
   return fit;
 }

@@ -125,8 +125,10 @@ class MeasurementReader {
     for (const std::string& cell : titles) {
       const std::string title = cell_text(cell);
       Column column = read_column(title);
-      if (is_from_sweep && (title == "nodes" || title == "threads")) column = {count, title};
+      if (is_from_sweep && (title == "nodes" || title == "threads" || title == "steps")) column = {count, title};
       if (is_from_sweep && (title == "split" || column.kind == derived)) column.kind = ignored;
+      const std::string own_unit = read_column(cell_text(rows_.front()[columns_.size()])).unit;
+      if (column.kind == time && !own_unit.empty()) column.unit = own_unit;
       const bool is_index = title.empty() && columns_.empty();
       if (is_index || column.kind == derived ||
           (column.kind == unknown && !title.empty() && is_constant(columns_.size()))) {

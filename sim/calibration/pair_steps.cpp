@@ -179,10 +179,12 @@ void calibrate_progress(Draft& draft) {
     const ProgressMode mode = mpi.progress_of(is_within_node);
     const bool needs_calls = mode == ProgressMode::on_call || mode == ProgressMode::receiver;
     const char* key = is_within_node ? "mpi.node_progress" : "mpi.progress";
-    if (needs_calls == (hidden > 0.5)) {
-      draft.set(key, needs_calls ? "async" : "receiver", *table);
-      if (!is_within_node && mpi.progress_of(true) != ProgressMode::thread)
-        draft.set("mpi.node_progress", name_of(mpi.progress_of(true), progress_names), *table);
+    if (needs_calls == (hidden > 0.5)) draft.set(key, needs_calls ? "async" : "receiver", *table);
+    // On full nodes, a call can be hidden only if its messages within them move by themselves too.
+    if (!is_within_node && hidden > 0.5 && table->ranks > table->nodes) {
+      draft.set("mpi.node_progress", "async", *table);
+    } else if (!is_within_node && draft.sources.contains(key) && mpi.progress != ProgressMode::thread) {
+      draft.layer["mpi"]["node_progress"] = name_of(mpi.progress_of(true), progress_names);
     }
     draft.notes.push_back(fmt::format("{} hides {} of large calls, so messages {} {} by themselves.", table->origin,
                                       percent_text(hidden), is_within_node ? "within a node" : "between nodes",

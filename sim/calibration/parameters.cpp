@@ -75,16 +75,18 @@ Parameter Parameter::moved(double distance) const {
 
 Parameter free_parameter(const Scenario& scenario, const std::string& text) {
   if (const std::size_t dots = text.find(".."); dots != text.npos && text.find('=') < dots) {
-    const std::string path = text.substr(0, text.find('='));
-    Parameter low = free_parameter(scenario, text.substr(0, dots));
-    const double high = free_parameter(scenario, path + "=" + text.substr(dots + 2)).value;
-    if (text.find_first_not_of("0. ", path.size() + 1) >= text.find_first_not_of("0123456789. ", path.size() + 1))
-      low.value = 0;
-    if (low.value >= high) refuse("--free {}: give the lower bound first", printable(text));
-    low.least = low.value;
-    low.most = high;
-    low.value = low.least > 0 ? std::sqrt(low.least * high) : high / 2;
-    return low;
+    const Setting low = split_setting(text.substr(0, dots));
+    Parameter parameter = free_parameter(scenario, low.path + "=" + text.substr(dots + 2));
+    auto read_bound = [parameter](const std::string& written) mutable {
+      read_start(parameter, setting_value(written));
+      return parameter.value;
+    };
+    parameter.least = read_bound(low.value);
+    parameter.most = read_bound(text.substr(dots + 2));
+    if (parameter.least >= parameter.most)
+      refuse("--free {}: give a lower bound, and then a higher one", printable(text));
+    parameter.value = parameter.least > 0 ? std::sqrt(parameter.least * parameter.most) : parameter.most / 2;
+    return parameter;
   }
   const bool has_start = text.find('=') != text.npos;
   const Setting setting = split_setting(has_start ? text : text + "=null");
@@ -140,7 +142,7 @@ std::vector<Parameter> uncertain_parameters(const Scenario& scenario) {
     const bool is_of_platform = key.path.starts_with("platform.");
     const Json written = written_value(scenario, key.path);
     const bool has_default = !is_of_platform && key.type.kind == FieldType::Kind::number;
-    if (written.is_null() ? !has_default : written.is_structured() || (written == 0 && !has_default)) continue;
+    if (written.is_null() ? !has_default : written.is_structured() || written == 0) continue;
     const std::string own_path = key.path.substr(key.path.find('.') + 1);
     const std::string source = is_of_platform ? sources.value(own_path, "") : "";
     if (source.starts_with("Calibrated")) continue;

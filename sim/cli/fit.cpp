@@ -13,7 +13,7 @@ double error_of(const FitRow& row) { return row.simulated / row.measured - 1; }
 std::string verdict_on(const Parameter& parameter) {
   if (parameter.is_determined()) return "+/- " + percent_text(parameter.spread);
   if (parameter.is_at_bound()) return "it is at its bound, so something else is amiss: free another";
-  return parameter.doubt > 0 ? "the data hardly determine it, so its prior holds it"
+  return parameter.doubt > 0 ? "the data hardly determine it by itself"
                              : "the data cannot determine it: measure a run that it matters to, or fix it";
 }
 
@@ -84,7 +84,11 @@ class FitCommand final : public Command {
     if (output_.empty() && !free_.empty()) output_ = unused_name();
     scenario_.check_output_file(output_, {table_});
     ColumnChoices choices;
-    for (const std::string& text : columns_) choices.emplace_back(split_setting(text).path, split_setting(text).value);
+    for (const std::string& text : columns_) {
+      const std::size_t equals = text.rfind('=');
+      if (equals == text.npos) refuse("--column {}: write TITLE=MEANING, as in mesh=schedule.grid", printable(text));
+      choices.emplace_back(trimmed(text.substr(0, equals)), text.substr(equals + 1));
+    }
     for (const std::string& title : skipped_) choices.emplace_back(title, "note");
     std::vector<std::string> notes;
     const std::vector<MeasuredRun> runs = parse_measurements(read_text_file(table_), table_, choices, notes);

@@ -138,9 +138,10 @@ Correction correction_for(const CallSize& call, const MeasuredSpec& measured) {
   const std::string wanted = measurement(call, nodes, static_cast<int>(1L * call.ranks * nodes / call.nodes));
   if (tables.empty()) return {1, unmeasured_doubt, wanted};
   const Reading reading = read_jobs(tables, call, measured);
+  const bool is_measured = reading.doubt == 0 && mismatch(*tables.front(), call) == 0;
   const double trust = 1 / (1 + std::pow(mismatch(*tables.front(), call) / half_trust_doublings, 2));
   return {std::exp(trust * reading.log_ratio),
-          std::hypot(doubt_of_repeats, reading.doubt, (1 - trust) * unmeasured_doubt), wanted};
+          std::hypot(doubt_of_repeats, reading.doubt, (1 - trust) * unmeasured_doubt), is_measured ? "" : wanted};
 }
 
 }  // namespace overlapsim

@@ -40,11 +40,12 @@ std::vector<int> ring_through(const Grid& box, Shape axes) {
   const auto pair = std::find_if(axes.begin(), axes.end(), [&](int axis) { return box.extent(axis) == 2; });
   if (pair != axes.end()) std::rotate(axes.begin(), pair, pair + 1);
   std::vector<int> rails{0};
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+  std::reverse(axes.begin(), axes.end());
+  for (const int axis : axes) {
     std::vector<int> layer = rails;
-    for (int place = 1; place < box.extent(*axis); ++place) {
+    for (int place = 1; place < box.extent(axis); ++place) {
       std::reverse(layer.begin(), layer.end());
-      for (const int rail : layer) rails.push_back(rail + place * box.stride(*axis));
+      for (const int rail : layer) rails.push_back(rail + place * box.stride(axis));
     }
   }
   std::vector<int> ring(length);

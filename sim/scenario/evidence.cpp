@@ -18,8 +18,8 @@ constexpr double usual_drift = 0.15;
 
 double Evidence::drift_to(int nodes) const {
   if (runs.empty()) return 1;
-  const auto [smallest, largest] = std::ranges::minmax(runs, {}, &Run::nodes);
-  return std::pow(1 + drift, std::log2(1.0 * std::max(nodes, smallest.nodes) / largest.nodes));
+  const int smallest = std::ranges::min(runs, {}, &Run::nodes).nodes;
+  return std::pow(1 + drift, std::log2(1.0 * std::max(nodes, smallest) / drift_from));
 }
 
 void declare_evidence(Form& form, Evidence& evidence) {
@@ -27,10 +27,10 @@ void declare_evidence(Form& form, Evidence& evidence) {
     for (const Value& item : list.items()) evidence.links.push_back(item.text());
   });
   form.number("scatter", evidence.scatter, 0, 100, "The standard error of the logarithms of the fitted times");
-  form.number("drift", evidence.drift, 0, 1,
-              "Messages cost this share more for each doubling of the nodes, beside the largest measured run")
+  form.number("drift", evidence.drift, 0, 1, "Messages cost this share more for each doubling of the nodes")
       .in_doubt(1.5)
       .prior = usual_drift;
+  form.count("drift_from", evidence.drift_from, 1, limits::nodes, "The nodes on which the drift has no effect");
   form.custom("runs", {"list of {nodes, ranks_per_node, threads, work, variant}"}, "What was measured",
               [&evidence](const Value& list) {
                 for (const Value& item : list.items()) {
@@ -59,6 +59,7 @@ Json evidence_json(const Evidence& evidence) {
   return {{"links", evidence.links},
           {"scatter", std::round(1e4 * evidence.scatter) / 1e4},
           {"drift", evidence.drift},
+          {"drift_from", evidence.drift_from},
           {"runs", runs}};
 }
 

@@ -21,8 +21,9 @@ struct Evidence {
   std::vector<Run> runs;
   double scatter = 0;  ///< The standard error of the logarithms of their times.
   double drift = 0;    ///< Messages cost this share more for each doubling of the nodes.
+  int drift_from = 1;  ///< The nodes on which they cost what the schedule says.
 
-  /// 1 on the largest run. Below the smallest it stays level.
+  /// Below the smallest run it stays level.
   double drift_to(int nodes) const;
 };
 

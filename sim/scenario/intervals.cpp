@@ -70,7 +70,7 @@ std::vector<Doubt> doubts_of_fit(const Evidence& evidence, const Json& result) {
        fmt::format("a run with {} ranks a node, of {} threads", run.ranks_per_node, run.threads)}};
   if (const auto kinds = untouched_links(evidence, result); !kinds.empty())
     doubts.push_back({doubt_of_untouched_links * communication, "a run that is large enough to use: " + joined(kinds)});
-  if (std::ranges::count(evidence.runs, run.variant, &Evidence::Run::variant) == 0)
+  if (!run.variant.empty() && std::ranges::count(evidence.runs, run.variant, &Evidence::Run::variant) == 0)
     doubts.push_back({doubt_of_another_variant, "a run with " + run.variant});
   return doubts;
 }

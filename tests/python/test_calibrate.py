@@ -250,3 +250,27 @@ def test_no_platform_is_written_from_tables_that_it_cannot_explain(program):
 def test_a_jump_between_protocols_is_no_slow_link(program):
     ping_pong = osu("Latency", [(size, 1 + size / 10_000 + (20 if size > 4096 else 0)) for size in SIZES])
     assert min(row["link_share"] for row in calibrated(program, (ping_pong, "@2/2"))["mpi"]["by_size"]) >= 0.25
+
+
+def test_overlap_on_full_nodes_is_hidden_again_in_a_run(program):
+    table = "# OSU MPI Non-blocking All-to-All Latency Test v7.3\n1048576 2000 1000 1000 95\n"
+    calibrated(
+        program, (table, "@8/2"), base={**BASE, "mpi": {"node_progress": "receiver", "node_bandwidth": "1 GB/s"}}
+    )
+    tasks = [
+        {"id": "a", "op": "alltoall", "bytes": "1 MB", "blocking": False},
+        {"op": "compute", "work": "1 s"},
+        {"op": "wait", "for": "a"},
+    ]
+    scenario = {
+        "platform": "ours.json",
+        "job": {"nodes": 2, "ranks_per_node": 4},
+        "schedule": {"kind": "graph", "tasks": tasks},
+    }
+    assert program.json("run", program.write("s.json", scenario))["time_s"] == pytest.approx(1)
+
+
+def test_a_slow_all_to_all_takes_nothing_from_a_measured_stream(program):
+    alltoall = osu(ALLTOALL, [(size, 16 * size / 400) for size in (2**18, 2**20)])
+    platform = calibrated(program, (osu("Bandwidth", [(2**22, 1000)]), "@2/2"), (alltoall, "@8/2"))
+    assert "injection_bandwidth" not in platform["network"]

@@ -155,3 +155,21 @@ def test_a_run_names_the_estimate_that_decides_it(program):
     )
     assert program.json("run", name)["rests_on_estimate"] == "node.memory_bandwidth"
     assert "rests_on_estimate" not in program.json("run", name, "--set", "platform.node.memory_bandwidth=200 GB/s")
+
+
+def test_a_fitted_scenario_keeps_its_drift_and_a_drift_of_zero_stays(program):
+    fit = ["fit", program.write("s.json", strong_scaling()), program.write("m.csv", TABLE), "--free", "auto"]
+    program.text(*fit, "-o", "f.json")
+    program.text("sweep", "f.json", "--vary", "job.nodes=2,32", "-o", "own.csv")
+    for more in ([], FREE[:2]):
+        assert max(abs(row["error"]) for row in program.json("fit", "f.json", "own.csv", *more)["rows"]) < 1e-4
+    assert program.json(*fit, "--set", "fitted.drift=0")["scenario"]["fitted"]["drift"] == 0
+
+
+def test_iterations_divide_a_total_and_a_wild_fit_is_pointed_out(program):
+    fit = ["fit", program.write("s.json", strong_scaling()), "m.csv"]
+    program.write("m.csv", "Nodes,Iterations,Wall time [ms]\n2,1000,14000\n4,1000,9000\n")
+    rows = program.json(*fit, "--column", "Wall time [ms]=total_time")["rows"]
+    assert [row["measured_s"] for row in rows] == pytest.approx([0.014, 0.009])
+    program.write("m.csv", "nodes,time_s\n2,14\n4,9\n")
+    assert "units" in " ".join(program.json(*fit, "--free", "auto")["notes"])
