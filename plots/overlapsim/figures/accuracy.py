@@ -9,7 +9,7 @@ from overlapsim.figures.sweeps import grouped
 
 
 def draw_accuracy(figure: Figure, report: Json) -> None:
-    """From `validate --json`: the predicted measurements, and beside them their errors. Hollow marks miss a gate."""
+    """From `validate --json`: the measurements that no fit saw, and their errors. Hollow marks miss a gate."""
     rows = [row for row in report["rows"] if row["role"] != "given" and row["is_measurement"]]
     figure.set_size_inches(11, 4.8)
     both, errors = figure.subplots(1, 2)
