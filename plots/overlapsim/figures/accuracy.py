@@ -19,10 +19,8 @@ def draw_accuracy(figure: Figure, report: Json) -> None:
         both.scatter(published, [row["predicted"] for row in group], c=faces, edgecolors=colour, marker=marker)
         percents = [100 * (row["predicted"] / row["published"] - 1) for row in group]
         errors.scatter(percents, [literal(name)] * len(group), c=faces, edgecolors=colour, marker=marker)
-        both.scatter([], [], color=colour, marker=marker, label=literal(name))
     both.set(xscale="log", yscale="log", xlabel="Published (each in its own unit)", ylabel="Simulated (same unit)")
     both.axline((1, 1), (10, 10), color=GREY, linestyle="--", zorder=0)
-    both.legend(frameon=False)
     errors.axvline(0, color=GREY, linestyle="--", zorder=0)
     errors.set(xlabel="Error (%); hollow marks miss their gate")
     errors.invert_yaxis()
