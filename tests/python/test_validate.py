@@ -29,7 +29,7 @@ def predictions(rows):
 @needs_plain_build
 def test_the_gates_hold_and_the_docs_show_todays_tables(program):
     # One of the two fits on Jean Zay stands for both, as each takes a minute.
-    names = [path.stem for path in sorted((ROOT / "validation").glob("*.json")) if path.stem != "jean-zay-p3dfft"]
+    names = sorted(path.stem for path in (ROOT / "validation").glob("*.json") if path.stem != "jean-zay-p3dfft")
     prefixes = tuple(f"| {name} |" for name in names)
     documented, printed = (
         "\n".join(line for line in text.splitlines() if line.startswith(prefixes))
