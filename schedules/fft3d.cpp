@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "schedules/pipeline.hpp"
@@ -141,9 +140,8 @@ class Fft3d final : public Generator {
 
   /// Those nearest a square or a cube.
   std::vector<Shape> best_of(std::vector<Shape> splits, std::size_t count) const {
-    std::stable_sort(splits.begin(), splits.end(), [](const Shape& one, const Shape& other) {
-      return std::accumulate(one.begin(), one.end(), 0) < std::accumulate(other.begin(), other.end(), 0);
-    });
+    std::stable_sort(splits.begin(), splits.end(),
+                     [](const Shape& one, const Shape& other) { return side_sum(one) < side_sum(other); });
     const Shape nearest = splits.front();
     std::erase_if(splits, [&](const Shape& split) { return fault_of(split).has_value(); });
     if (splits.empty()) return {nearest};

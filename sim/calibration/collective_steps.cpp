@@ -71,11 +71,10 @@ void add_node_rate(RateFit& fit, const Draft& draft) {
   }
 }
 
-double log_ratio(const MeasuredTable::Row& row) { return std::log(row.seconds / row.model); }
-
 /// Of an algorithm as the one that ran: the right one is off by the same factor on both jobs, and by little.
 double demerit(const MeasuredTable::Row& smaller, const MeasuredTable::Row& larger) {
-  return std::pow((log_ratio(larger) - log_ratio(smaller)) / 2, 2) + weight_of_level * std::pow(log_ratio(larger), 2);
+  return std::pow((larger.log_ratio() - smaller.log_ratio()) / 2, 2) +
+         weight_of_level * std::pow(larger.log_ratio(), 2);
 }
 
 /// The rule for one size at which the algorithm of a neighbouring range explains both jobs better; else null.
@@ -134,7 +133,7 @@ void calibrate_rates(Draft& draft) {
   if (crowded == nullptr && draft.find(std::mem_fn(&Benchmark::is_collective)) != nullptr)
     draft.notes.emplace_back("No large all-to-all spans more than two nodes, so network.crowding_loss is the base's.");
 
-  const auto is_close = [](const MeasuredTable& table) { return std::abs(log_ratio(table.rows[0])) < close_enough; };
+  const auto is_close = [](const MeasuredTable& table) { return std::abs(table.rows[0].log_ratio()) < close_enough; };
   if (std::ranges::all_of(replay_benchmarks(draft.layer, fit.rows, draft.runner), is_close)) return;
   Observations observations = observe_benchmarks(draft.layer, fit.rows);
   observations.scenario.document["job"]["collectives"] = "in-step";

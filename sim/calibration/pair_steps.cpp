@@ -176,10 +176,9 @@ void calibrate_progress(Draft& draft) {
     }
     const double hidden = boost::math::statistics::median(shares);
     const MpiSpec mpi = draft.platform().mpi;
-    const ProgressMode mode = mpi.progress_of(is_within_node);
-    const bool needs_calls = mode == ProgressMode::on_call || mode == ProgressMode::receiver;
+    const bool waits = needs_calls(mpi.progress_of(is_within_node));
     const char* key = is_within_node ? "mpi.node_progress" : "mpi.progress";
-    if (needs_calls == (hidden > 0.5)) draft.set(key, needs_calls ? "async" : "receiver", *table);
+    if (waits == (hidden > 0.5)) draft.set(key, waits ? "async" : "receiver", *table);
     // On full nodes, a call can be hidden only if its messages within them move by themselves too.
     if (!is_within_node && hidden > 0.5 && table->ranks > table->nodes) {
       draft.set("mpi.node_progress", "async", *table);

@@ -32,7 +32,7 @@ struct Reading {
 };
 
 Reading read_row(const Row& row, const CallSize& call) {
-  const double log_ratio = std::log(row.seconds / row.model);
+  const double log_ratio = row.log_ratio();
   if (call.algorithm.empty() || row.algorithm.empty() || call.algorithm == row.algorithm) return {log_ratio};
   const double most = std::log(most_for_another_algorithm);
   return {std::clamp(log_ratio, -most, most), doubt_of_another_algorithm};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct MeasuredTable {
     double seconds = 0;  ///< One way, of one call, or of one message in a stream.
     double model = 0;
     std::string algorithm{};  ///< That the model ran.
+
+    double log_ratio() const { return std::log(seconds / model); }
   };
 
   std::string benchmark;  ///< A collective's name, or a pattern of messages such as "ping-pong".
