@@ -140,7 +140,7 @@ TEST(Collectives, ASampleOfALongSeriesIsCloseToAllOfIt) {
                                        {"platform.network.topology=fat-tree", "platform.network.down=[30,100]",
                                         "platform.network.up=[10]", "job.mapping=random"});
   const Json sampled = run(scenario);
-  const Json whole = run(scenario, {.method = {.batching = Method::Batching::never}});
+  const Json whole = run(scenario, {.method = {.approximation = Method::Approximation::never}});
   EXPECT_THAT(sampled["time_s"], close_to(whole["time_s"], 0.05));
   EXPECT_EQ(sampled["traffic"]["messages"], 3000 * 2999);
   EXPECT_EQ(sampled["approximate"], true);

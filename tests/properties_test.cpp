@@ -49,7 +49,7 @@ double spread_by_rounding(const Scenario& scenario) {
   };
   const double plain = time_with(0);
   double spread = 0;
-  for (const double nudge : {-2e-14, -1e-14, 1e-14, 2e-14})
+  for (const double nudge : {-4e-14, -3e-14, -2e-14, -1e-14, 1e-14, 2e-14, 3e-14, 4e-14})
     spread = std::max(spread, std::abs(time_with(nudge) / plain - 1));
   return spread;
 }
@@ -151,8 +151,8 @@ Scenario tangled_scenario(unsigned seed) {
 TEST(Properties, BatchingStaysWithinTwoPercent) {
   int approximated = 0;
   for (unsigned seed = 0; seed < 12; ++seed) {
-    const Json exact = run(tangled_scenario(seed), {.method = {.batching = Method::Batching::never}});
-    const Json batched = run(tangled_scenario(seed), {.method = {.batching = Method::Batching::always}});
+    const Json exact = run(tangled_scenario(seed), {.method = {.approximation = Method::Approximation::never}});
+    const Json batched = run(tangled_scenario(seed), {.method = {.approximation = Method::Approximation::always}});
     EXPECT_THAT(batched["time_s"], close_to(exact["time_s"], 0.02)) << seed;
     EXPECT_EQ(exact["approximate"], false);
     approximated += batched["approximate"] == true && batched["time_s"] != exact["time_s"] ? 1 : 0;

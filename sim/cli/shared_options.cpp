@@ -43,7 +43,7 @@ Options MethodOptions::options() {
 }
 
 Method MethodOptions::method() const {
-  using enum Method::Batching;
+  using enum Method::Approximation;
   if (exact && approximate) refuse("give --exact or --approximate, not both");
   return {!no_shortcuts, exact ? never : (approximate ? always : when_slow)};
 }

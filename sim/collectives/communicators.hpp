@@ -19,7 +19,10 @@ struct Team {
   int turn = 0;    ///< Where place 0 is in `members`.
   int stride = 1;  ///< And how far on each further place.
 
-  int rank_at(int at) const { return members[modulo(turn + at * stride, static_cast<int>(members.size()))]; }
+  int rank_at(int at) const {
+    const std::size_t index = turn + at * stride;
+    return members[index < members.size() ? index : index % members.size()];
+  }
 };
 
 /// The groups of one grouping as they lie on the machine, with the teams that their collectives work in.

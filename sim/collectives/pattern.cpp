@@ -2,14 +2,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 namespace overlapsim {
 
 void Offsets::add(int place, bool sends, Partners& partners) const {
   const int own = place / stride % extent;
-  for (int index = 0; index < count; ++index) {
-    const int offset = first < 0 ? first - index : first + index;
-    partners.push_back({place + (modulo(sends ? own + offset : own - offset, extent) - own) * stride});
+  const int step = sends == (first >= 0) ? 1 : -1;
+  int at = modulo(sends ? own + first : own - first, extent);
+  partners.resize(partners.size() + count);
+  for (Partner& partner : std::span(partners.data(), partners.size()).last(count)) {
+    partner.peer = place + (at - own) * stride;
+    at += step;
+    at = at == extent ? 0 : (at < 0 ? extent - 1 : at);
   }
 }
 

@@ -38,6 +38,7 @@ class EventQueue {
     digits_[level] |= 1U << digit;
   }
 
+  double last_served() const { return std::bit_cast<double>(served_); }
   double next_date() const { return current_.empty() ? buckets_[first_bucket()].earliest : current_.front().date; }
 
   /// Appends every event of the earliest date to `due`.

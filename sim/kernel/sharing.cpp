@@ -1,350 +1,253 @@
 #include "kernel/sharing.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
+#include <ranges>
 
 namespace overlapsim {
 namespace {
 
-/// Relative. Above the solver's own precision, and far below anything reported.
-constexpr double tolerance = 1e-9;
+/// Of a sum of loads, relative to the capacity.
+constexpr double rounding_of_loads = 1e-13;
 
-/// After so many tries a region doubles each time, so that a long cascade costs no more than its last solve.
-constexpr int patient_tries = 4;
+/// A convoy is looked for among so many of a resource's latest users. To miss it costs only time.
+constexpr std::ptrdiff_t searched_users = 16;
 
-/// A region of more flows than these, and one in so many of all, that must grow takes in all that it is joined to.
-constexpr std::size_t few_flows = 64;
-constexpr std::size_t large_share = 4;
-/// So does, from the start, a batch that unsettles one in so many.
-constexpr std::size_t large_batch = 64;
-
-/// Solving for a flow and setting its alarm take about as long as visiting so many uses.
-constexpr double flow_effort = 10;
-
-bool exceeds(double one, double other) { return one > other * (1 + tolerance); }
+/// A collective's longer list would otherwise stay with a slot that messages reuse.
+constexpr std::size_t kept_ties = 32;
 
 }  // namespace
 
-bool Sharing::Resource::is_full() const { return !exceeds(capacity, load); }
+bool Sharing::Resource::is_off_by(double share) const {
+  if (held_convoys == 0) return other_load > capacity * (1 + share);
+  const double held_load = held_weight * level;
+  return std::abs(capacity - other_load - held_load) > share * held_load + rounding_of_loads * capacity;
+}
 
 int Sharing::add_resource(double capacity) {
-  resources_.push_back({.peak = capacity, .capacity = capacity});
+  resources_.push_back({.capacity = capacity, .peak = capacity});
   return static_cast<int>(resources_.size()) - 1;
 }
 
 void Sharing::derate(int id, double share) {
-  Resource& resource = resources_[id];
-  const double capacity = resource.peak * share;
-  if (capacity > resource.capacity && resource.is_full()) relieved_.push_back(id);
-  const bool falls = capacity < std::exchange(resource.capacity, capacity);
-  if (falls && resource.is_full() && !std::exchange(resource.is_squeezed, true)) squeezed_.push_back(id);
+  resources_[id].capacity = resources_[id].peak * share;
+  note(id);
 }
 
-/// A resource may now carry more than it can. Those above an even share must then make room, as for a newcomer.
-void Sharing::unsettle_squeezed() {
-  for (const int id : squeezed_) {
-    Resource& resource = resources_[id];
-    resource.is_squeezed = false;
-    recount(resource);
-    if (!exceeds(resource.load, resource.capacity)) continue;
-    for (const User& user : resource.users) {
-      Flow& flow = flows_[user.flow];
-      if (flow.rate > resource.capacity / resource.weight && !std::exchange(flow.is_unsettled, true))
-        unsettled_.push_back(user.flow);
-    }
-  }
-  squeezed_.clear();
+inline void Sharing::note(int id) {
+  Resource& resource = resources_[id];
+  if (resource.is_noted || (resource.held_convoys == 0 && !resource.is_off_by(tolerance))) return;
+  resource.is_noted = true;
+  noted_.push_back(id);
 }
 
 int Sharing::add_flow(std::span<const Use> uses, double bound) {
-  const int id = flows_.take();
-  Flow& flow = flows_[id];
   for (const Use& use : uses) bound = std::min(bound, resources_[use.resource].peak / use.weight);
-  flow.bound = bound;
-  flow.rate = 0;
-  flow.is_unsettled = true;
-  flow.uses.clear();
-  flow.uses.reserve(uses.size());
-  for (const Use& use : uses) {
-    resources_[use.resource].weight += use.weight;
-    auto& users = resources_[use.resource].users;
-    users.push_back({id, static_cast<int>(flow.uses.size()), use.weight});
-    flow.uses.push_back({use.resource, static_cast<int>(users.size()) - 1, use.weight});
-  }
+  int id = find_convoy(uses, bound);
+  if (id == none) id = open_convoy(uses, bound);
+  count(convoys_[id], 1);
   input_ += std::ssize(uses);
-  added_.push_back(id);
   return id;
 }
 
 void Sharing::remove_flow(int id) {
-  Flow& flow = flows_[id];
-  for (const Tie& use : flow.uses) {
+  count(convoys_[id], -1);
+  if (convoys_[id].flows == 0) close_convoy(id);
+}
+
+int Sharing::find_convoy(std::span<const Use> uses, double bound) const {
+  if (uses.empty()) return none;
+  const Use& quietest =
+      *std::ranges::min_element(uses, {}, [&](const Use& use) { return resources_[use.resource].users.size(); });
+  const auto& users = resources_[quietest.resource].users;
+  const auto is_same = [](const Use& use, const Tie& tie) {
+    return use.resource == tie.resource && use.weight == tie.weight;
+  };
+  for (auto user = users.end() - std::min(std::ssize(users), searched_users); user != users.end(); ++user) {
+    const Convoy& convoy = convoys_[user->convoy];
+    if (convoy.bound == bound && std::equal(uses.begin(), uses.end(), convoy.ties.begin(), convoy.ties.end(), is_same))
+      return user->convoy;
+  }
+  return none;
+}
+
+int Sharing::open_convoy(std::span<const Use> uses, double bound) {
+  const int id = convoys_.take();
+  Convoy& convoy = convoys_[id];
+  convoy.bound = convoy.rate = bound;
+  convoy.bottleneck = none;
+  convoy.ties.resize(uses.size(), boost::container::default_init);
+  for (int index = 0; index < std::ssize(uses); ++index) {
+    const Use& use = uses[index];
     Resource& resource = resources_[use.resource];
-    auto& users = resource.users;
-    const User& moved = users[use.user] = users.back();
-    if (moved.flow != id) flows_[moved.flow].uses[moved.tie].user = use.user;
-    users.pop_back();
-    if (users.empty()) {
-      resource.weight = resource.load = resource.top_rate = 0;
-      continue;
-    }
-    resource.weight -= use.weight;
-    if (resource.is_full()) relieved_.push_back(use.resource);
-    resource.load -= use.weight * flow.rate;
+    convoy.ties[index] = {use.resource, static_cast<int>(resource.users.size()), use.weight};
+    resource.users.push_back({id, index, use.weight});
+    if (resource.level >= convoy.rate) continue;
+    convoy.rate = resource.level;
+    convoy.bottleneck = use.resource;
   }
-  flow.is_unsettled = false;
-  // A collective's long list would otherwise stay with a slot that messages reuse.
-  if (flow.uses.size() > 32) decltype(flow.uses)().swap(flow.uses);
-  flows_.give_back(id);
+  if (convoy.bottleneck != none) ++resources_[convoy.bottleneck].held_convoys;
+  return id;
 }
 
-double Sharing::even_share(int id) const {
-  double share = flows_[id].bound;
-  for (const Tie& use : flows_[id].uses) {
-    const Resource& resource = resources_[use.resource];
-    share = std::min(share, resource.capacity / resource.weight);
+/// What is left empty is also cleared of rounding.
+void Sharing::close_convoy(int id) {
+  Convoy& convoy = convoys_[id];
+  for (const Tie& tie : convoy.ties) {
+    Resource& resource = resources_[tie.resource];
+    const User& moved = resource.users[tie.user] = resource.users.back();
+    if (moved.convoy != id) convoys_[moved.convoy].ties[moved.tie].user = tie.user;
+    resource.users.pop_back();
+    if (resource.users.empty()) resource.weight = resource.other_load = 0;
+    if (tie.resource != convoy.bottleneck || --resource.held_convoys > 0) continue;
+    resource.held_weight = 0;
+    resource.level = no_level;
   }
-  return share;
+  if (convoy.ties.size() > kept_ties) decltype(convoy.ties)().swap(convoy.ties);
+  convoys_.give_back(id);
 }
 
-std::span<const int> Sharing::start_uncontended() {
-  changed_.clear();
-  for (const int id : added_) {
-    Flow& flow = flows_[id];
-    if (!flow.is_unsettled) continue;
-    (start_at_bound(flow) ? changed_ : unsettled_).push_back(id);
-  }
-  added_.clear();
-  return changed_;
-}
-
-std::span<const int> Sharing::rebalance(bool as_batch) {
-  start_uncontended();
-  unsettle_squeezed();
-  for (const int id : relieved_) recount(resources_[id]);
-  for (const int id : relieved_) {
-    for (const User& user : resources_[id].users) {
-      Flow& flow = flows_[user.flow];
-      if (flow.is_unsettled || is_settled(flow)) continue;
-      flow.is_unsettled = true;
-      unsettled_.push_back(user.flow);
-    }
-  }
-  if (as_batch) settle_around(unsettled_);
-  for (const int& id : unsettled_) {
-    if (flows_[id].is_unsettled) settle_around({&id, 1});
-  }
-  relieved_.clear();
-  unsettled_.clear();
-  return changed_;
-}
-
-bool Sharing::start_at_bound(Flow& flow) {
-  for (const Tie& use : flow.uses) {
-    const Resource& resource = resources_[use.resource];
-    if (exceeds(resource.load + use.weight * flow.bound, resource.capacity)) return false;
-  }
-  flow.rate = flow.bound;
-  flow.is_unsettled = false;
-  for (const Tie& use : flow.uses) {
-    Resource& resource = resources_[use.resource];
-    resource.load += use.weight * flow.rate;
-    if (resource.is_full()) recount(resource);
-  }
-  return true;
-}
-
-bool Sharing::is_settled(const Flow& flow) const {
-  if (!exceeds(flow.bound, flow.rate)) return true;
-  return std::any_of(flow.uses.begin(), flow.uses.end(), [&](const Tie& use) {
-    const Resource& resource = resources_[use.resource];
-    return resource.is_full() && !exceeds(resource.top_rate, flow.rate);
-  });
-}
-
-void Sharing::recount(Resource& resource) const {
-  resource.load = resource.top_rate = 0;
-  for (const User& user : resource.users) {
-    const double rate = flows_[user.flow].rate;
-    resource.load += user.weight * rate;
-    resource.top_rate = std::max(resource.top_rate, rate);
-  }
-}
-
-/// Solves the region, and grows it, until a solve leaves no flow unsettled: that test alone makes the rates exact.
-/// Growing by more than is needed, by whole components or by doubling, only saves solves.
-void Sharing::settle_around(std::span<const int> flows) {
-  ++visit_;
-  region_.clear();
-  touched_.clear();
-  opened_ = 0;
-  for (const int flow : flows) {
-    if (flows_[flow].is_unsettled) enlist(flow);
-  }
-  if (region_.size() > few_flows && region_.size() * large_batch > static_cast<std::size_t>(flows_.in_use()))
-    enlist_component();
-  for (int tries = 1; opened_ < region_.size(); ++tries) {
-    open_new_resources();
-    solve_region();
-    const std::size_t solved = region_.size();
-    enlist_unsettled();
-    if (region_.size() == solved) continue;
-    if (solved > few_flows && solved * large_share > static_cast<std::size_t>(flows_.in_use())) enlist_component();
-    if (tries < patient_tries) continue;
-    for (std::size_t next = region_.size(); next-- > 0 && region_.size() < 2 * solved;) {
-      for (const Tie& use : flows_[region_[next]].uses) {
-        if (!resources_[use.resource].is_full()) continue;
-        for (const User& user : resources_[use.resource].users) enlist(user.flow);
-      }
-    }
-  }
-  for (const int id : region_) {
-    flows_[id].place = -1;
-    flows_[id].is_unsettled = false;
-  }
-  changed_.insert(changed_.end(), region_.begin(), region_.end());
-}
-
-void Sharing::enlist_component() {
-  const std::uint64_t walk = ++walks_;
-  for (std::size_t next = 0; next < region_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    for (const Tie& use : flows_[region_[next]].uses) {
-      Resource& resource = resources_[use.resource];
-      if (std::exchange(resource.walk, walk) == walk) continue;
-      for (const User& user : resource.users) enlist(user.flow);
-    }
-  }
-}
-
-void Sharing::enlist(int flow) {
-  if (flows_[flow].place >= 0) return;
-  flows_[flow].place = static_cast<int>(region_.size());
-  region_.push_back(flow);
-}
-
-void Sharing::open_new_resources() {
-  for (; opened_ < region_.size(); ++opened_) {
-    for (const Tie& use : flows_[region_[opened_]].uses) {
-      Resource& resource = resources_[use.resource];
-      if (resource.visit == visit_) continue;
-      resource.visit = visit_;
-      touched_.push_back(use.resource);
-      if (resource.users.size() > 1) enlist_rivals(resource);
-    }
-  }
-}
-
-/// Where a resource cannot serve all that is asked of it: the unsettled, and those who must make room for newcomers.
-void Sharing::enlist_rivals(const Resource& resource) {
-  double demand = 0;
-  bool has_newcomer = false;
-  for (const User& user : resource.users) {
-    const Flow& flow = flows_[user.flow];
-    demand += user.weight * (flow.is_unsettled || flow.place >= 0 ? flow.bound : flow.rate);
-    has_newcomer = has_newcomer || flow.rate == 0;
-  }
-  if (!exceeds(demand, resource.capacity)) return;
-  for (const User& user : resource.users) {
-    const Flow& flow = flows_[user.flow];
-    if (flow.is_unsettled || (has_newcomer && exceeds(flow.rate, resource.capacity / resource.weight)))
-      enlist(user.flow);
-  }
-}
-
-void Sharing::enlist_faster_rivals(const Flow& flow) {
-  for (const Tie& use : flow.uses) {
-    const Resource& resource = resources_[use.resource];
-    if (!resource.is_full()) continue;
-    for (const User& user : resource.users) {
-      if (exceeds(flows_[user.flow].rate, flow.rate)) enlist(user.flow);
-    }
-  }
-}
-
-/// Each resource offers the region what the flows outside it leave over.
-void Sharing::solve_region() {
-  effort_ += flow_effort * std::ssize(region_);
-  problem_.bounds.clear();
-  for (const int id : region_) problem_.bounds.push_back(flows_[id].bound);
-  // A resource with one user in the region is only a bound on that user.
-  contested_.clear();
-  for (const int id : touched_) {
-    const Resource& resource = resources_[id];
-    double room = resource.capacity;
-    const User* last_free = nullptr;
-    int free_users = 0;
-    effort_ += std::ssize(resource.users);
-    for (const User& user : resource.users) {
-      const Flow& flow = flows_[user.flow];
-      if (flow.place < 0) {
-        room -= user.weight * flow.rate;
-      } else {
-        last_free = &user;
-        ++free_users;
-      }
-    }
-    room = std::max(room, resource.capacity * tolerance * tolerance);  // SimGrid takes 0 for "no limit".
-    if (free_users > 1) {
-      contested_.emplace_back(id, room);
+void Sharing::count(Convoy& convoy, int flows) {
+  convoy.flows += flows;
+  for (const Tie& tie : convoy.ties) {
+    Resource& resource = resources_[tie.resource];
+    const double weight = flows * tie.weight;
+    resource.weight += weight;
+    if (tie.resource == convoy.bottleneck) {
+      resource.held_weight += weight;
     } else {
-      double& bound = problem_.bounds[flows_[last_free->flow].place];
-      bound = std::min(bound, room / last_free->weight);
+      resource.other_load += weight * convoy.rate;
     }
-  }
-  add_constraints();
-  rates_.resize(region_.size());
-  solver_.solve(problem_, rates_);
-  for (std::size_t place = 0; place < region_.size(); ++place) flows_[region_[place]].rate = rates_[place];
-
-  // A flow outside the region is settled by being the fastest on a full resource. It can have lost that only where
-  // the resource is no longer full, or has a faster user than before.
-  watched_.clear();
-  for (const int id : touched_) {
-    Resource& resource = resources_[id];
-    const bool was_full = resource.is_full();
-    const double old_top = resource.top_rate;
-    recount(resource);
-    if (was_full && (!resource.is_full() || exceeds(resource.top_rate, old_top))) watched_.push_back(id);
+    note(tie.resource);
   }
 }
 
-/// Leaves out the constraints that cannot bind.
-void Sharing::add_constraints() {
-  problem_.capacities.clear();
-  problem_.terms.clear();
-  problem_.ends.clear();
-  for (const auto& [id, room] : contested_) {
-    const std::size_t first_term = problem_.terms.size();
-    double demand = 0;
-    for (const User& user : resources_[id].users) {
-      const int place = flows_[user.flow].place;
-      if (place < 0) continue;
-      problem_.terms.push_back({place, user.weight});
-      demand += user.weight * problem_.bounds[place];
-    }
-    if (demand <= room) {
-      problem_.terms.resize(first_term);
+const Sharing::Changes& Sharing::rebalance() {
+  changes_.convoys.clear();
+  changes_.bottlenecks.clear();
+  for (queue_noted(); !queue_.empty(); queue_noted()) {
+    const auto [turn, id] = queue_.top();
+    queue_.pop();
+    Resource& resource = resources_[id];
+    if (resource.turn != turn) continue;
+    resource.turn = no_level;
+    if (resource.is_off_by(slack_)) review(id);
+  }
+  for (const int id : changes_.bottlenecks) resources_[id].is_reported = false;
+  return changes_;
+}
+
+/// A resource's turn is the lower of its old level and the least that its new one can be.
+void Sharing::queue_noted() {
+  for (const int id : noted_) {
+    Resource& resource = resources_[id];
+    resource.is_noted = false;
+    if (resource.held_convoys > 0 && !std::exchange(resource.is_reported, true)) changes_.bottlenecks.push_back(id);
+    if (!resource.is_off_by(slack_)) {
+      has_used_slack_ = has_used_slack_ || resource.is_off_by(tolerance);
       continue;
     }
-    problem_.capacities.push_back(room);
-    problem_.ends.push_back(std::ssize(problem_.terms));
+    const double least = resource.held_convoys > 0 ? resource.filling_level() : 0;
+    const double turn = std::min(resource.level, std::max(least, resource.capacity / resource.weight));
+    if (turn < resource.turn) queue_.emplace(resource.turn = turn, id);
+  }
+  noted_.clear();
+}
+
+inline Sharing::Claim Sharing::claim_of(const User& user, int resource) {
+  const Convoy& convoy = convoys_[user.convoy];
+  Claim claim{convoy.rate, convoy.flows * user.weight, user.convoy, convoy.bottleneck};
+  if (convoy.bottleneck != resource) return claim;
+  claim.rate = convoy.bound;
+  claim.bottleneck = none;
+  for (const Tie& tie : convoy.ties) {
+    const double level = resources_[tie.resource].level;
+    claim.bottleneck = level < claim.rate ? tie.resource : claim.bottleneck;
+    claim.rate = std::min(claim.rate, level);
+  }
+  effort_ += std::ssize(convoy.ties);
+  return claim;
+}
+
+/// The level at which the claims, each cut down to it, add up to the capacity. Claims of 1, 3 and 9 on 9 first try an
+/// even 3. That serves the first two in full, and leaves 5 for the third. Returns `no_level` if all are served.
+double Sharing::fill(double capacity) {
+  double level = 0;
+  for (int last_cut = none;;) {
+    double room = capacity;
+    double weight = 0;
+    int cut = 0;
+    for (const Claim& claim : claims_) {
+      const bool is_cut = claim.rate > level;
+      room -= is_cut ? 0 : claim.weight * claim.rate;
+      weight += is_cut ? claim.weight : 0;
+      cut += is_cut ? 1 : 0;
+    }
+    if (cut == 0) return no_level;
+    if (std::exchange(last_cut, cut) == cut) return level;
+    level = std::max(level, room / weight);
   }
 }
 
-/// A flow that is still unsettled can gain only from those that are faster on one of its full resources.
-void Sharing::enlist_unsettled() {
-  const std::size_t solved = region_.size();
-  for (std::size_t place = 0; place < solved; ++place) {
-    const Flow& flow = flows_[region_[place]];
-    if (!is_settled(flow)) enlist_faster_rivals(flow);
-  }
-  for (const int id : watched_) {
-    for (const User& user : resources_[id].users) {
-      const Flow& flow = flows_[user.flow];
-      if (flow.place >= 0 || is_settled(flow)) continue;
-      enlist(user.flow);
-      enlist_faster_rivals(flow);
+void Sharing::review(int id) {
+  Resource& resource = resources_[id];
+  resource.level = no_level;
+  claims_.clear();
+  for (const User& user : resource.users) claims_.push_back(claim_of(user, id));
+  effort_ += std::ssize(claims_);
+  const double level = fill(resource.capacity);
+
+  // Its own sums are made anew, which clears them of rounding.
+  double other_load = 0;
+  double held_weight = 0;
+  int held_convoys = 0;
+  for (const Claim& claim : claims_) {
+    if (claim.rate > level) {
+      assign(claim.convoy, id, level);
+      held_weight += claim.weight;
+      ++held_convoys;
+    } else {
+      assign(claim.convoy, claim.bottleneck, claim.rate);
+      other_load += claim.weight * claim.rate;
     }
+  }
+  resource.level = level;
+  resource.other_load = other_load;
+  resource.held_weight = held_weight;
+  resource.held_convoys = held_convoys;
+  note(id);
+}
+
+inline void Sharing::assign(int id, int bottleneck, double rate) {
+  Convoy& convoy = convoys_[id];
+  const int before = std::exchange(convoy.bottleneck, bottleneck);
+  const double old_rate = std::exchange(convoy.rate, rate);
+  if (before == bottleneck) {
+    if (old_rate == rate) return;
+    const double change = convoy.flows * (rate - old_rate);
+    for (const Tie& tie : convoy.ties) {
+      if (tie.resource == bottleneck) continue;
+      resources_[tie.resource].other_load += tie.weight * change;
+      note(tie.resource);
+    }
+    return;
+  }
+  changes_.convoys.push_back(id);
+  for (const Tie& tie : convoy.ties) {
+    Resource& resource = resources_[tie.resource];
+    const double weight = convoy.flows * tie.weight;
+    resource.other_load += weight * ((tie.resource == bottleneck ? 0 : rate) - (tie.resource == before ? 0 : old_rate));
+    if (tie.resource == bottleneck) {
+      resource.held_weight += weight;
+      ++resource.held_convoys;
+    } else if (tie.resource == before) {
+      resource.held_weight -= weight;
+      if (--resource.held_convoys == 0) {
+        resource.held_weight = 0;
+        resource.level = no_level;
+      }
+    }
+    note(tie.resource);
   }
 }
 

@@ -1,30 +1,33 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
+#include <limits>
+#include <queue>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
 
+#include "base/grid.hpp"
 #include "base/pool.hpp"
-#include "kernel/solver.hpp"
 #include "kernel/use.hpp"
 
 namespace overlapsim {
 
 /// Keeps every flow at its max-min fair rate as flows come and go.
 ///
-/// Rates are max-min fair exactly when each flow is settled: at its own bound, or the fastest on some full resource
-/// (Bertsekas and Gallager, Data Networks, 6.5.2). So a change is solved in a small region, with the flows around it
-/// held at their rates, and the region grows only while that leaves some flow unsettled.
+/// Flows with the same uses and bound have the same rate, and form a convoy. A convoy moves at its bound, or is held by
+/// one resource, its bottleneck. All that a resource holds move at its level, and no user of it is faster. Rates are
+/// then max-min fair exactly when each bottleneck is full and nothing is overloaded (Bertsekas and Gallager, Data
+/// Networks, 6.5.2). A resource that fails this test is reviewed: it finds the level that fills it, given what its
+/// users can get elsewhere (Charny, Clark and Jain, ICC 1995). The lowest levels go first, as others depend on them.
 ///
-/// Take a link A of 10 and a link B of 4. Flow f crosses A, g crosses both, and h crosses B. Then g and h fill B at 2
-/// each, and f fills A at 8. Now h ends:
-///   1. B is no longer full, and g is not the fastest on A, so g is unsettled. The region is {g}.
-///   2. With f held at 8, A has room for 2, so g stays at 2 and unsettled. The flows that are faster than g on a full
-///      resource of its own join the region, which becomes {g, f}.
-///   3. Now g gets 4, all that B has, and f the other 6 of A. Each is the fastest on a full link, so both are settled.
-/// No other flow was looked at, unless it had relied on a resource whose state this solve changed.
+/// Take a link A of 10 and a link B of 4. Flow f crosses A, g crosses both, and h crosses B. Then B holds g and h at
+/// 2, and A holds f at 8. Now h ends:
+///   1. B is not full. Elsewhere g could get A's level of 8, so B keeps it, at a level of 4.
+///   2. That overloads A. Its other user takes 4, so its level falls to 6.
+/// No other resource was looked at.
 class Sharing {
  public:
   int add_resource(double capacity);
@@ -32,100 +35,105 @@ class Sharing {
   /// Leaves a resource `share` of its capacity.
   void derate(int resource, double share);
 
-  /// Each resource appears once in `uses`. The flow has no rate until `rebalance`.
+  /// Returns the flow's convoy. Each resource appears once in `uses`. Rates are fair again after `rebalance`.
   int add_flow(std::span<const Use> uses, double bound);
-  void remove_flow(int flow);
+  void remove_flow(int convoy);
 
-  // Both return the flows whose rates may have changed, perhaps more than once each.
-  /// Starts the new flows that have room to move at their bounds. The others go on waiting.
-  std::span<const int> start_uncontended();
-  /// `as_batch` suits many changes that are close together.
-  std::span<const int> rebalance(bool as_batch);
+  /// What a `rebalance` may have changed.
+  struct Changes {
+    std::vector<int> convoys;      ///< Their bottlenecks.
+    std::vector<int> bottlenecks;  ///< Their rates.
+  };
+  const Changes& rebalance();
 
-  int flow_count() const { return flows_.in_use(); }
-  bool is_balanced() const { return added_.empty() && unsettled_.empty() && relieved_.empty() && squeezed_.empty(); }
+  /// From now on, a resource is reviewed only once its level is off by this share. Until then the flows that it holds
+  /// take all that the others leave, but their other resources count them at the old level.
+  void allow_slack(double share) { slack_ = share; }
+  bool has_used_slack() const { return has_used_slack_; }
 
-  /// What the flow would get if each of its resources were shared evenly. Its fair rate is no lower.
-  double even_share(int flow) const;
+  /// `none` for a convoy at its bound.
+  int bottleneck_of(int convoy) const { return convoys_[convoy].bottleneck; }
+  double bound_of(int convoy) const { return convoys_[convoy].bound; }
+  /// Of each flow that a bottleneck holds.
+  double rate_at(int bottleneck) const { return resources_[bottleneck].filling_level(); }
 
-  /// How many uses have been added, and how many have been solved for.
+  /// How many uses have been added, and how many reviews have looked at.
   double input() const { return input_; }
   double effort() const { return effort_; }
 
-  double rate(int flow) const { return flows_[flow].rate; }
-
  private:
+  static constexpr double no_level = std::numeric_limits<double>::infinity();
+  /// Relative. Above rounding, and far below anything reported.
+  static constexpr double tolerance = 1e-11;
+
   struct User {
-    int flow;
-    int tie;  ///< Among the flow's.
+    int convoy;
+    int tie;  ///< Among the convoy's.
     double weight;
   };
 
-  /// Ties a flow to its place among a resource's users.
+  /// Ties a convoy to its place among a resource's users.
   struct Tie {
     int resource;
     int user;
     double weight;
   };
 
-  struct Resource {
-    double peak = 0;
+  struct alignas(64) Resource {
+    double level = no_level;  ///< As its last review left it, while it holds something.
     double capacity = 0;
-    bool is_squeezed = false;
-    double weight = 0;  ///< Of all its users.
-    double load = 0;
-    double top_rate = 0;  ///< Of its users. Kept true only while the resource is full.
-    std::uint64_t visit = 0;
-    std::uint64_t walk = 0;
+    double other_load = 0;  ///< Of the flows that it does not hold.
+    double held_weight = 0;
+    double weight = 0;
+    double turn = no_level;  ///< Its place in the queue for reviews.
+    double peak = 0;
+    int held_convoys = 0;
+    bool is_noted = false;
+    bool is_reported = false;
     boost::container::small_vector<User, 1> users{};
 
-    bool is_full() const;
+    double filling_level() const { return (capacity - other_load) / held_weight; }
+    bool is_off_by(double share) const;
   };
 
-  struct Flow {
+  struct alignas(64) Convoy {
     double bound = 0;
-    double rate = 0;
-    int place = -1;  ///< In the region being solved.
-    bool is_unsettled = false;
-    boost::container::small_vector<Tie, 1> uses;
+    double rate = 0;  ///< Its bound, or its bottleneck's level.
+    int flows = 0;
+    int bottleneck = none;
+    boost::container::small_vector<Tie, 1> ties;
   };
 
-  bool start_at_bound(Flow& flow);
-  bool is_settled(const Flow& flow) const;
-  void unsettle_squeezed();
-  void recount(Resource& resource) const;
-  void settle_around(std::span<const int> flows);
-  void enlist(int flow);
-  void enlist_component();
-  void enlist_rivals(const Resource& resource);
-  void enlist_faster_rivals(const Flow& flow);
-  void open_new_resources();
-  void solve_region();
-  void add_constraints();
-  void enlist_unsettled();
+  /// What one user of the resource under review could get if that had no limit.
+  struct Claim {
+    double rate;
+    double weight;
+    int convoy;
+    int bottleneck;
+  };
+
+  int find_convoy(std::span<const Use> uses, double bound) const;
+  int open_convoy(std::span<const Use> uses, double bound);
+  void close_convoy(int id);
+  void count(Convoy& convoy, int flows);
+  void note(int id);
+  void queue_noted();
+  void review(int id);
+  Claim claim_of(const User& user, int resource);
+  double fill(double capacity);
+  void assign(int id, int bottleneck, double rate);
 
   std::vector<Resource> resources_;
-  Pool<Flow> flows_;
-  MaxMinSolver solver_;
-
+  Pool<Convoy> convoys_;
+  double slack_ = tolerance;
+  bool has_used_slack_ = false;
   double input_ = 0;
   double effort_ = 0;
-  std::vector<int> added_;
-  std::vector<int> relieved_;
-  std::vector<int> squeezed_;  ///< Resources that have lost capacity.
-  std::vector<int> unsettled_;
-  std::vector<int> changed_;
 
-  // The region being solved, and buffers for it.
-  std::uint64_t visit_ = 0;
-  std::uint64_t walks_ = 0;
-  std::vector<int> region_;
-  std::size_t opened_ = 0;
-  std::vector<int> touched_;
-  std::vector<int> watched_;
-  std::vector<std::pair<int, double>> contested_;
-  FairShares problem_;
-  std::vector<double> rates_;
+  std::vector<int> noted_;  ///< Resources that may need a review.
+  std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> queue_;
+  std::vector<Claim> claims_;
+  Changes changes_;
 };
 
 }  // namespace overlapsim

@@ -50,6 +50,9 @@ class FatTree final : public Topology {
     return hops;
   }
 
+  /// A static route goes by the receiving node.
+  int leaf_span() const override { return kinds().size() > 2 && kinds().back().count == 1 ? kinds()[2].span : 1; }
+
   bool allows(Shift shift) const override {
     return std::all_of(kinds().begin(), kinds().end(), [&](const LinkKind& kind) {
       const bool keeps_subtrees = shift.step % kind.span == 0 || kind.span % shift.span == 0;

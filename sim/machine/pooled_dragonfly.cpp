@@ -67,6 +67,8 @@ class PooledDragonfly final : public Topology {
     return hops;
   }
 
+  int leaf_span() const override { return router_span_; }
+
   /// The shift must turn nodes on a router, routers along an axis, or whole groups.
   bool allows(Shift shift) const override {
     int unit = 1;

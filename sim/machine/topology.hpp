@@ -73,6 +73,10 @@ class Topology {
   /// Both are sorted by node.
   virtual int route_all(std::span<const Endpoint> from, std::span<const Endpoint> to, LinkSink& sink) const = 0;
 
+  /// Runs of so many nodes hang on one leaf switch, if a route depends on its nodes' leaves alone, but for its first
+  /// and last link. Those are then of the kinds `node_up` and `node_down`.
+  virtual int leaf_span() const { return 1; }
+
   /// Whether the shift takes links to links of their kind.
   virtual bool allows(Shift shift) const = 0;
 
@@ -101,7 +105,7 @@ std::unique_ptr<Topology> make_topology(const NetworkSpec& network, const Shape&
 /// Joins the endpoints within each run of `span` nodes, under the run's first node.
 std::vector<Endpoint> gather(std::span<const Endpoint> endpoints, int span);
 
-/// A dragonfly's first two kinds of link.
+/// The first two kinds of link of a dragonfly or a fat tree.
 inline constexpr int node_up = 0;
 inline constexpr int node_down = 1;
 

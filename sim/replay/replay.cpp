@@ -15,14 +15,15 @@ constexpr double rounding_of_sums = 1e-10;
 
 constexpr double work_between_reviews = 1e5;
 
-// Batching starts once the solver has shown that it revisits each use many times, and is headed for minutes of work.
+// Rates get slack once their reviews look at each use many times, and are headed for several seconds of work.
 constexpr double least_effort = 3e7;
-constexpr double endless_effort = 2e9;
-constexpr double tangled = 50;
+constexpr double slow_effort = 1.5e8;
+constexpr double tangled = 20;
+constexpr double rate_slack = 0.02;
 
 /// Without shortcuts a run must match the folded one, which is small and so exact.
 bool may_approximate(const Method& method, const Job& job) {
-  return method.batching != Method::Batching::never && (method.shortcuts || job.noise.varies_by_rank());
+  return method.approximation != Method::Approximation::never && (method.shortcuts || job.noise.varies_by_rank());
 }
 
 /// Hands the kernel's signals to the parts of the replay.
@@ -42,7 +43,8 @@ class Replay final : public Kernel::Listener {
 
   /// `drive` is the way to run the kernel.
   Outcome run(void (Kernel::*drive)(Kernel::Listener&)) {
-    if (options_.method.batching == Method::Batching::always) context_.kernel.start_batching();
+    if (options_.method.approximation == Method::Approximation::always)
+      context_.kernel.sharing().allow_slack(rate_slack);
     (context_.kernel.*drive)(*this);
     const ByRepresentative<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
@@ -113,8 +115,8 @@ class Replay final : public Kernel::Listener {
     next_review_ = events_ + sharing.effort() + work_between_reviews;
     const double done = agenda_.share_done();
     if (options_.on_progress) options_.on_progress(done);
-    const bool is_slow = sharing.effort() > std::max({least_effort, endless_effort * done, tangled * sharing.input()});
-    if (context_.may_approximate && is_slow) context_.kernel.start_batching();
+    const bool is_slow = sharing.effort() > std::max({least_effort, slow_effort * done, tangled * sharing.input()});
+    if (context_.may_approximate && is_slow) context_.kernel.sharing().allow_slack(rate_slack);
   }
 
   void skip_steps() {
@@ -135,7 +137,7 @@ class Replay final : public Kernel::Listener {
                     .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
                     .simulated_ranks = folding.size(),
                     .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps,
-                    .is_approximate = context_.kernel.has_batched() || services_.collectives.has_sampled(),
+                    .is_approximate = context_.kernel.sharing().has_used_slack() || services_.collectives.has_sampled(),
                     .stages = stages()};
     services_.resources.write(outcome, options_.recording.torus_use);
     context_.recorder.write(outcome, ranks_.last_event());
@@ -188,7 +190,7 @@ class Replay final : public Kernel::Listener {
 std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, const Folding& folding,
                                               const ReplayOptions& asked) try {
   setup.has_free_network = true;
-  const ReplayOptions options{.method = {asked.method.shortcuts, Method::Batching::never},
+  const ReplayOptions options{.method = {asked.method.shortcuts, Method::Approximation::never},
                               .on_progress = asked.on_progress};
   const Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run_aside);
   const double waiting = outcome.parts.exposed - outcome.parts.writing;

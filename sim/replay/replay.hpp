@@ -9,10 +9,10 @@ namespace overlapsim {
 /// How a replay may save time.
 struct Method {
   /// When changes to shared rates are batched, which is not exact.
-  enum class Batching { when_slow, never, always };
+  enum class Approximation { when_slow, never, always };
 
   bool shortcuts = true;
-  Batching batching = Batching::when_slow;
+  Approximation approximation = Approximation::when_slow;
 };
 
 struct ReplayOptions {

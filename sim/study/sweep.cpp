@@ -15,7 +15,7 @@ namespace {
 
 /// All that a run's result depends on.
 std::string journal_key(const Scenario& scenario, const Method& method) {
-  std::string key = fmt::format("{} {} {} {}", version, method.shortcuts, static_cast<int>(method.batching),
+  std::string key = fmt::format("{} {} {} {}", version, method.shortcuts, static_cast<int>(method.approximation),
                                 json_text(scenario.document));
   for (const auto& entry : bundled_files())
     key += std::to_string(entry.first.starts_with("platforms") ? std::hash<std::string_view>()(entry.second) : 0);

@@ -10,11 +10,13 @@ void Tally::add(const Tally& other, double times) {
     parts.*part += times * other.parts.*part;
   }
   for (const auto total : {&Tally::messages, &Tally::bytes, &Tally::crossings}) this->*total += times * other.*total;
-  for (const auto list : {&Tally::stage_time, &Tally::carried}) {
-    std::vector<double>& sums = this->*list;
-    const std::vector<double>& terms = other.*list;
-    sums.resize(std::max(sums.size(), terms.size()));
-    for (std::size_t index = 0; index < terms.size(); ++index) sums[index] += times * terms[index];
+  stage_time.resize(std::max(stage_time.size(), other.stage_time.size()));
+  for (std::size_t index = 0; index < other.stage_time.size(); ++index)
+    stage_time[index] += times * other.stage_time[index];
+  carried.resize(std::max(carried.size(), other.carried.size()));
+  for (std::size_t index = 0; index < other.carried.size(); ++index) {
+    carried[index].bytes += times * other.carried[index].bytes;
+    carried[index].load += times * other.carried[index].load;
   }
 }
 

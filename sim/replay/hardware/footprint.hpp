@@ -6,6 +6,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "base/grid.hpp"
+#include "base/hash.hpp"
 #include "input/field_type.hpp"
 #include "kernel/use.hpp"
 
@@ -17,6 +18,7 @@ struct NodePair {
 
   auto operator<=>(const NodePair&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14.
   bool is_one_node() const { return from == to; }
+  std::int64_t key() const { return joint_key(from, to); }
 };
 
 /// Of the traffic that leaves by a pool of links, so much is bound for one neighbour.

@@ -8,10 +8,6 @@ namespace {
 /// Sums of weights below this are what rounding has left of none.
 constexpr double no_weight = 1e-7;
 
-std::int64_t joint_key(int high, int low) {
-  return static_cast<std::int64_t>(high) << 32U | static_cast<unsigned>(low);
-}
-
 }  // namespace
 
 LinkYields::State& LinkYields::state_of(int resource) {
@@ -21,7 +17,7 @@ LinkYields::State& LinkYields::state_of(int resource) {
 
 void LinkYields::derate(int resource) {
   const State& state = states_[resource];
-  context_.kernel.derate(resource, state.spread * (1 - loss_ * (1 - 1 / std::max(1.0, state.pairs))));
+  context_.kernel.sharing().derate(resource, state.spread * (1 - loss_ * (1 - 1 / std::max(1.0, state.pairs))));
 }
 
 void LinkYields::crowd_link(int resource, double pairs) {
@@ -35,8 +31,8 @@ void LinkYields::add(Link link, double pairs) {
 }
 
 bool LinkYields::toggles(NodePair pair, int sign) {
-  const auto entry = flows_between_.try_emplace(joint_key(pair.from, pair.to)).first;
-  const int flows = entry->second += sign;
+  const auto entry = flows_between_.try_emplace(pair.key()).first;
+  const int flows = entry.value() += sign;
   if (flows == 0) flows_between_.erase(entry);
   return flows == (sign > 0 ? 1 : 0);
 }
@@ -65,7 +61,7 @@ void LinkYields::steer(std::span<const Heading> headings, int sign) {
     const auto entry = bound_for_.try_emplace(joint_key(heading.resource, heading.neighbour)).first;
     state.squares += change * (2 * entry->second + change);
     state.aimed += change;
-    if ((entry->second += change) < no_weight) bound_for_.erase(entry);
+    if ((entry.value() += change) < no_weight) bound_for_.erase(entry);
   }
   for (const Heading& heading : headings) {
     State& state = states_[heading.resource];

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "replay/hardware/footprint.hpp"
@@ -48,8 +49,8 @@ class LinkYields final : private LinkSink {
   Resources& resources_;
   double loss_;
   std::vector<State> states_;
-  std::unordered_map<std::int64_t, int> flows_between_;
-  std::unordered_map<std::int64_t, double> bound_for_;  ///< By pool and neighbour.
+  tsl::robin_map<std::int64_t, int, MixedHash> flows_between_;
+  tsl::robin_map<std::int64_t, double, MixedHash> bound_for_;  ///< By pool and neighbour.
 };
 
 }  // namespace overlapsim

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <span>
+#include <tsl/robin_map.h>
+
 #include <vector>
 
+#include "replay/hardware/footprints.hpp"
 #include "replay/hardware/link_yields.hpp"
 
 namespace overlapsim {
-
-/// Messages between the same two nodes.
-struct Bundle {
-  NodePair nodes;
-  double messages = 0;
-  double shares = 0;
-};
 
 /// What the messages of a call take, beyond their bytes.
 struct Effort {
@@ -20,25 +15,29 @@ struct Effort {
   double slowdown = 1;  ///< They hold everything on their way so many times as long.
 };
 
-/// Turns messages between nodes into footprints, and footprints into the kernel's flows.
-class Network final : private LinkSink {
+/// Says how long messages wait, and turns their footprints into the kernel's flows.
+class Network {
  public:
+  struct Posted {
+    const Call& call;
+    const Stage* stage;
+    int destination;
+    double bytes;
+  };
+
   Network(Context& context, Resources& resources);
 
-  // Adding to a footprint must end before adding to another begins.
-  void add_bundle(Footprint& footprint, const Bundle& bundle);
-  /// From every rank of `from` to every other rank of `to`, which holds `from`. Both are sorted by node.
-  void add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to);
-  // A rank's shares of the traffic between nodes.
-  void add_sender(Footprint& footprint, int rank, double shares, const Task& task);
-  void add_receiver(Footprint& footprint, int rank, double shares);
+  Footprints& footprints() { return footprints_; }
 
-  /// Both are empty where crowding costs nothing.
-  Streams streams(std::vector<NodePair> pairs);
-  Streams streams(std::vector<Endpoint> from, std::vector<Endpoint> to);
+  // A single message opens a route, and then either closes it or starts on it.
+  int open_route(NodePair nodes);
+  const Footprint& footprint_of(int route) const { return routes_[route].footprint; }
+  void close_route(int id);
+  /// Returns the route if `end_message` must follow the flow, or else `none`.
+  int start_message(int id, const Posted& message, Token token);
+  void end_message(int id);
 
-  // Traffic comes with its flow (`sign` 1) and goes with it (-1).
-  void occupy(const Footprint& message, NodePair nodes, int sign);
+  /// A round's traffic comes with its flow (`sign` 1) and goes with it (-1).
   void occupy(const Footprint& round, const Streams& streams, int sign);
 
   /// Counts the traffic so many times.
@@ -54,20 +53,22 @@ class Network final : private LinkSink {
   void start_flow(const Footprint& footprint, double bytes, double bound, Token token, Effort effort, int times = 1);
 
  private:
-  void add(Link link, double messages) override;
-  void aim(Link pool, int node, double messages) override;
+  struct Route {
+    NodePair nodes;
+    bool is_kept = false;
+    Footprint footprint;  ///< Of one message, less the limits of its ranks.
+  };
+
+  void occupy(const Route& route, int sign);
   double route_latency(double hops, double messages) const;
-  void add_turns(int node, double sent, double received);
-  void add_use(int resource, double weight);
-  void add_ends(int node, double sent, double received, double within);
 
   Context& context_;
-  Resources& resources_;
   const Platform& platform_;
-  Footprint* footprint_ = nullptr;
-  std::vector<int> place_;  ///< By resource: where it is in the footprint's uses, if it is there.
+  Footprints footprints_;
   LinkYields yields_;
-  bool may_share_pairs_;  ///< Whether two flows can join the same nodes at once.
+  Pool<Route> routes_;
+  tsl::robin_map<std::int64_t, int, MixedHash> kept_routes_;
+  Footprint with_ranks_;
   std::vector<Use> with_turns_;
 };
 

@@ -57,7 +57,7 @@ int Resources::of_part(PartTable& table, int node, int index) {
 
 int Resources::add(double capacity) {
   context_.tally.carried.resize(++count_);
-  return context_.kernel.add_resource(capacity);
+  return context_.kernel.sharing().add_resource(capacity);
 }
 
 double Resources::capacity(const Table& table, int slot) const {
@@ -66,8 +66,9 @@ double Resources::capacity(const Table& table, int slot) const {
          (1 - context_.setup.placement.tenancy.load_on(static_cast<int>(&table - tables_.data()), slot));
 }
 
-double Resources::carried(const Table& table, int slot) const {
-  return table.resources.empty() || table.resources[slot] == none ? 0 : context_.tally.carried[table.resources[slot]];
+Carried Resources::carried(const Table& table, int slot) const {
+  return table.resources.empty() || table.resources[slot] == none ? Carried()
+                                                                  : context_.tally.carried[table.resources[slot]];
 }
 
 int Resources::busiest_slot(const Table& table) const {
@@ -88,23 +89,23 @@ void Resources::write(Outcome& outcome, bool with_torus_use) const {
     const Table& table = tables_[kind];
     const std::string label = kind < link_kinds_ ? topology.kinds()[kind].label : part_labels.at(kind - link_kinds_);
     const int busiest = busiest_slot(table);
-    if (carried(table, busiest) == 0) continue;
+    if (carried(table, busiest).bytes == 0) continue;
     std::string name = fmt::format("{} {}", label, busiest);
     if (kind < link_kinds_) {
       const LinkKind& links = topology.kinds()[kind];
       name = topology.link_name({kind, busiest / links.count * links.span, busiest % links.count});
     }
-    outcome.busiest_links.push_back({name, label, carried(table, busiest), use_of(table, busiest)});
+    outcome.busiest_links.push_back({name, label, carried(table, busiest).bytes, use_of(table, busiest)});
   }
   static constexpr std::array<const char*, 3> rank_labels{"sending rank", "receiving rank",
                                                           "alltoall_bandwidth of rank"};
   for (std::size_t part = 0; part < rank_tables_.size(); ++part) {
     const Table& table = rank_tables_.at(part);
     const int busiest = busiest_slot(table);
-    if (carried(table, busiest) == 0) continue;
+    if (carried(table, busiest).bytes == 0) continue;
     const char* label = rank_labels.at(part);
     outcome.busiest_links.push_back({fmt::format("{} {}", label, context_.folding.rank(Representative{busiest})), label,
-                                     carried(table, busiest), use_of(table, busiest)});
+                                     carried(table, busiest).bytes, use_of(table, busiest)});
   }
   std::stable_sort(outcome.busiest_links.begin(), outcome.busiest_links.end(),
                    [](const LinkOutcome& one, const LinkOutcome& other) { return is_busier(one.use, other.use); });

@@ -66,8 +66,8 @@ class Resources {
   int create(Table& table, int slot);
   int slot_of(Link link) const;
   int busiest_slot(const Table& table) const;
-  double carried(const Table& table, int slot) const;
-  double busy_seconds(const Table& table, int slot) const { return carried(table, slot) / capacity(table, slot); }
+  Carried carried(const Table& table, int slot) const;
+  double busy_seconds(const Table& table, int slot) const { return carried(table, slot).load / capacity(table, slot); }
 
   Context& context_;
   int link_kinds_;

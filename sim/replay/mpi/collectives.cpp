@@ -46,7 +46,7 @@ void Collectives::enter_stage(int id) {
 void Collectives::meet(int id, Level level) {
   const Member& member = members_[id];
   const Groups& teams = kind_of(member).communicators->teams(level);
-  TeamClasses& classes = classes_.try_emplace(&teams, context_, network_, teams, kept_uses_).first->second;
+  TeamClasses& classes = classes_.try_emplace(&teams, context_, network_.footprints(), teams, kept_uses_).first->second;
   const int team_class = classes.class_of(member.call.who);
   const MeetingKey key{context_.plan.entries[member.call.task].channel, member.call.step,
                        member.stage == member.end ? 0 : member.stage->slot, level, team_class};

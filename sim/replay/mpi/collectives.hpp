@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <boost/container_hash/hash.hpp>
+
 #include "replay/mpi/lockstep.hpp"
 #include "replay/mpi/member_rounds.hpp"
 #include "replay/mpi/pacing.hpp"

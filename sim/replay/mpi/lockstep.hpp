@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "replay/hardware/network.hpp"
 #include "replay/mpi/member.hpp"
 #include "replay/mpi/progress.hpp"
 #include "replay/mpi/team_classes.hpp"

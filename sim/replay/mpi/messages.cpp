@@ -67,7 +67,7 @@ int Messages::meet(Mailbox& box, const Call& call, bool is_send) {
 
 int Messages::meet(const Address& address, const Call& call, bool is_send) {
   const auto entry = by_address_.try_emplace(address).first;
-  const int id = meet(entry->second, call, is_send);
+  const int id = meet(entry.value(), call, is_send);
   if (entry->second.sends.first == none && entry->second.receives.first == none) by_address_.erase(entry);
   return id;
 }
@@ -107,8 +107,8 @@ void Messages::send(int id, const Call& call, int destination, double bytes) {
   message.bytes = bytes;
   message.post_number = ++posts_;
   message.destination = destination;
-  message.nodes = {context_.node(call.who), context_.setup.node_of(destination)};
-  message.is_eager = is_to_self || context_.setup.platform.mpi.is_eager(bytes, message.nodes.is_one_node());
+  message.is_within_node = context_.node(call.who) == context_.setup.node_of(destination);
+  message.is_eager = is_to_self || context_.setup.platform.mpi.is_eager(bytes, message.is_within_node);
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
@@ -156,9 +156,8 @@ void Messages::on_match(int id, int cause) {
 
 void Messages::hold_for_calls(int id, int cause) {
   const Message& message = messages_[id];
-  const ProgressMode mode = progress_.needs_calls()
-                                ? context_.setup.platform.mpi.progress_of(message.nodes.is_one_node())
-                                : ProgressMode::async;
+  const ProgressMode mode =
+      progress_.needs_calls() ? context_.setup.platform.mpi.progress_of(message.is_within_node) : ProgressMode::async;
   const bool needs_sender = message.send_mark && mode == ProgressMode::on_call;
   const bool needs_receiver = message.receive_mark && needs_calls(mode);
   if (!needs_sender && !needs_receiver) return leave(id, cause);
@@ -178,14 +177,9 @@ void Messages::leave(int id, int cause) {
   message.send.cause = cause;
   message.is_moving = true;
   message.left_at = context_.now();
-  message.footprint.clear();
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
-  network_.add_bundle(message.footprint, {message.nodes, 1, 1});
-  if (!message.nodes.is_one_node()) {
-    network_.add_sender(message.footprint, context_.folding.rank(message.send.who), 1, context_.task(message.send));
-    network_.add_receiver(message.footprint, message.destination, 1);
-  }
-  network_.count(message.footprint, message.bytes);
+  message.route = network_.open_route({context_.node(message.send.who), context_.setup.node_of(message.destination)});
+  network_.count(network_.footprint_of(message.route), message.bytes);
   context_.note_size(message.send, message.bytes);
   if (nic_of(message) == none) return set_off(id);
   nics_.join(message.send.who, nic_of(message), message.post_number, id);
@@ -204,17 +198,20 @@ void Messages::serve_nics() {
 void Messages::set_off(int id) {
   Message& message = messages_[id];
   const double bytes = message.bytes;
-  const double latency = network_.latency(message.footprint, bytes) * context_.slowdown(message.send);
+  const double latency =
+      network_.latency(network_.footprint_of(message.route), bytes) * context_.slowdown(message.send);
+  if (bytes == 0) network_.close_route(std::exchange(message.route, none));
   const double spent = std::min(latency, context_.now() - message.left_at);
   message.left_at = context_.now() - spent;
+  if (latency == spent && bytes > 0) return move(id);
   context_.kernel.start_timer(latency - spent, token(bytes > 0 ? Signal::message_moves : Signal::message_arrives, id));
 }
 
 void Messages::move(int id) {
-  const Message& message = messages_[id];
-  network_.occupy(message.footprint, message.nodes, 1);
-  network_.start_flow(message.footprint, message.bytes, network_.top_rate(message.footprint, message.bytes),
-                      token(Signal::message_arrives, id), network_.effort_of(message.send, message.stage));
+  Message& message = messages_[id];
+  message.route =
+      network_.start_message(message.route, {message.send, message.stage, message.destination, message.bytes},
+                             token(Signal::message_arrives, id));
 }
 
 void Messages::trace(const Message& message) {
@@ -227,9 +224,7 @@ void Messages::trace(const Message& message) {
 
 Call Messages::arrive(int id) {
   Message& message = messages_[id];
-  if (message.bytes > 0 && !context_.setup.has_free_network) {
-    network_.occupy(message.footprint, message.nodes, -1);
-  }
+  if (message.route != none) network_.end_message(std::exchange(message.route, none));
   if (context_.traces(message.send)) trace(message);
   const int event = context_.note_event(message.send);
   if (nic_of(message) != none) nics_.release(message.send.who, nic_of(message));

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <optional>
 #include <tuple>
-#include <unordered_map>
 #include <vector>
-
-#include <boost/container_hash/hash.hpp>
 
 #include "replay/hardware/network.hpp"
 #include "replay/mpi/nic_queues.hpp"
@@ -21,6 +20,17 @@ struct RoundPost {
   const Stage* stage = nullptr;
   int round = 0;
   bool needs_call = false;  ///< For a rendezvous, after the match.
+};
+
+/// The sends and the receives that wait for partners, as lists of messages.
+struct Mailbox {
+  struct Queue {
+    int first = none;
+    int last = none;
+  };
+
+  Queue sends;
+  Queue receives;
 };
 
 /// Point-to-point messages: matched in order as in MPI, then eager or by rendezvous.
@@ -50,34 +60,35 @@ class Messages {
   std::vector<Call> unmatched() const;
 
  private:
-  struct Message {
+  /// Two lines of the cache.
+  struct alignas(64) Message {
     Call send;
     Call receive;
+    int next = none;
+    int route = none;
+    double bytes = 0;
+    bool is_eager = false;
+    bool is_within_node = false;
+    bool is_moving = false;
+    bool has_arrived = false;
+    int destination = 0;
     std::optional<std::uint32_t> send_mark;  ///< Absent where a rendezvous needs no call from that side.
     std::optional<std::uint32_t> receive_mark;
-    double bytes = 0;
     const Stage* stage = nullptr;  ///< With `round` and `index`, where it stands in a collective.
     int round = 0;
     int index = 0;
-    int next = none;
-    int destination = 0;
-    NodePair nodes;
-    bool is_eager = false;
-    bool is_moving = false;
-    bool has_arrived = false;
     std::uint64_t post_number = 0;
     double left_at = 0;
-    Footprint footprint;
   };
-  struct Queue {
-    int first = none;
-    int last = none;
-  };
-  struct Mailbox {
-    Queue sends;
-    Queue receives;
-  };
+  using Queue = Mailbox::Queue;
   using Address = std::tuple<int, int, Tag>;  ///< Receiver, source, tag.
+  struct AddressHash {
+    std::size_t operator()(const Address& address) const {
+      const auto [receiver, source, tag] = address;
+      const MixedHash mix;
+      return mix(static_cast<std::int64_t>(mix(joint_key(receiver, source)) + tag));
+    }
+  };
 
   /// Takes the first partner out of the mailbox, or leaves a new message there.
   int meet(Mailbox& box, const Call& call, bool is_send);
@@ -103,7 +114,7 @@ class Messages {
   Receipts receipts_;
   std::uint64_t posts_ = 0;
   std::vector<Mailbox> by_channel_;  ///< For exchanges, while they have few channels.
-  std::unordered_map<Address, Mailbox, boost::hash<Address>> by_address_;
+  tsl::robin_map<Address, Mailbox, AddressHash> by_address_;
 };
 
 }  // namespace overlapsim

@@ -21,9 +21,9 @@ std::vector<Endpoint> endpoints_of(std::span<const int> ranks, const Setup& setu
 
 }  // namespace
 
-TeamClasses::TeamClasses(Context& context, Network& network, const Groups& teams, std::size_t& kept_uses)
+TeamClasses::TeamClasses(Context& context, Footprints& footprints, const Groups& teams, std::size_t& kept_uses)
     : context_(context),
-      network_(network),
+      footprints_(footprints),
       teams_(teams),
       kept_uses_(kept_uses),
       class_of_(context.folding.size(), none) {
@@ -42,10 +42,23 @@ TeamClasses::TeamClasses(Context& context, Network& network, const Groups& teams
   senders_ = Lists<int>(classes, by_class);
 }
 
+/// With 128 ranks on a node, up to 128 columns of a grid of ranks lie on the very same nodes.
+int TeamClasses::first_on_same_nodes(int id) {
+  if (footprints_.limits_ranks() || context_.setup.job.ranks_per_node == 1) return id;
+  const auto [known, is_new] = first_on_same_nodes_.try_emplace(id);
+  if (!is_new) return known->second;
+  std::vector<int> layout;
+  for (const int member : teams_.members(teams_.group_of(senders_.of(id).front())))
+    layout.push_back(context_.setup.node_of(member));
+  for (const int sender : senders_.of(id)) layout.push_back(none - teams_.place_of(sender));
+  return known->second = by_layout_.try_emplace(std::move(layout), id).first->second;
+}
+
 std::shared_ptr<const RoundLoad> TeamClasses::load(int id, const Plan::Entry& call, const Stage& stage,
                                                    const Pattern& pattern) {
   const Collective& collective = call.collective->collective;
-  const auto key = std::tuple(id, collective.root, collective.op == CollectiveOp::alltoall, pattern.key());
+  const auto key = std::tuple(stage.level == Level::node || collective.root != 0 ? id : first_on_same_nodes(id),
+                              collective.root, collective.op == CollectiveOp::alltoall, pattern.key());
   if (const auto kept = loads_.find(key); kept != loads_.end()) return kept->second;
   auto found = std::make_shared<const RoundLoad>(load_among(id, call, stage, pattern));
   // Within a node nothing is routed, and a load is found as fast as it is looked up.
@@ -84,13 +97,13 @@ void TeamClasses::add_all_pairs(RoundLoad& load, std::span<const int> senders, s
                                 const Task& task) {
   std::vector<Endpoint> from = endpoints_of(senders, context_.setup);
   std::vector<Endpoint> to = endpoints_of(receivers, context_.setup);
-  network_.add_all_pairs(load.footprint, from, to);
+  footprints_.add_all_pairs(load.footprint, from, to);
   for (const int rank : senders) {
     const double elsewhere = 1.0 * std::ssize(receivers) - ranks_on(to, context_.setup.node_of(rank));
-    network_.add_sender(load.footprint, rank, elsewhere, task);
-    network_.add_receiver(load.footprint, rank, elsewhere);
+    footprints_.add_sender(load.footprint, rank, elsewhere, task);
+    footprints_.add_receiver(load.footprint, rank, elsewhere);
   }
-  load.streams = network_.streams(std::move(from), std::move(to));
+  load.streams = footprints_.streams(std::move(from), std::move(to));
   load.most_received = load.most_receives = load.most_sends = static_cast<int>(receivers.size()) - 1;
   load.largest_share = 1;
 }
@@ -99,14 +112,12 @@ void TeamClasses::add_pairs(RoundLoad& load, std::span<const int> senders, const
                             const Task& task, const RankTest& passes) {
   const Setup& setup = context_.setup;
   std::vector<NodePair> node_pairs;
-  Bundle bundle;  // Messages in a row between the same two nodes are routed once.
+  Bundle bundle;  // Messages in a row between the same two nodes are added at once.
   const auto route = [&] {
     if (bundle.messages == 0) return;
-    network_.add_bundle(load.footprint, bundle);
+    footprints_.add_bundle(load.footprint, bundle);
     if (setup.platform.network.crowding_loss > 0) node_pairs.push_back(bundle.nodes);
   };
-  const bool limits_ranks =
-      std::min(setup.platform.mpi.rank_bandwidth, setup.platform.mpi.alltoall_bandwidth) != unlimited;
   for (const int rank : senders) {
     const int place = modulo(teams_.place_of(rank) - team.turn, team.size);
     const Partners sends = pattern.sends(place);
@@ -122,13 +133,14 @@ void TeamClasses::add_pairs(RoundLoad& load, std::span<const int> senders, const
       ++bundle.messages;
       bundle.shares += share;
       load.largest_share = std::max(load.largest_share, share);
-      if (!limits_ranks || nodes.is_one_node()) continue;
-      network_.add_sender(load.footprint, rank, share, task);
-      network_.add_receiver(load.footprint, receiver, share);
+      if (!footprints_.limits_ranks() || nodes.is_one_node()) continue;
+      footprints_.add_sender(load.footprint, rank, share, task);
+      footprints_.add_receiver(load.footprint, receiver, share);
     }
   }
   route();
-  load.streams = network_.streams(std::move(node_pairs));
+  footprints_.end_bundles(load.footprint);
+  load.streams = footprints_.streams(std::move(node_pairs));
   // In every pattern that reduces or gathers, no member receives more messages than the first.
   load.most_receives = std::max(1, static_cast<int>(pattern.receives(0).size()));
   load.most_received = load.largest_share * load.most_receives;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "replay/hardware/network.hpp"
+#include "replay/hardware/footprints.hpp"
 
 namespace overlapsim {
 
@@ -23,7 +23,7 @@ struct RoundLoad {
 class TeamClasses {
  public:
   /// `kept_uses` is shared by all levels: it counts what they hold on to.
-  TeamClasses(Context& context, Network& network, const Groups& teams, std::size_t& kept_uses);
+  TeamClasses(Context& context, Footprints& footprints, const Groups& teams, std::size_t& kept_uses);
 
   int class_of(Representative who) const { return class_of_[who]; }
   int representatives(int id) const { return static_cast<int>(senders_.of(id).size()); }
@@ -37,16 +37,19 @@ class TeamClasses {
                        const RankTest& passes = {});
 
  private:
+  int first_on_same_nodes(int id);
   void add_all_pairs(RoundLoad& load, std::span<const int> senders, std::span<const int> receivers, const Task& task);
   void add_pairs(RoundLoad& load, std::span<const int> senders, const Team& team, const Pattern& pattern,
                  const Task& task, const RankTest& passes);
 
   Context& context_;
-  Network& network_;
+  Footprints& footprints_;
   const Groups& teams_;
   std::size_t& kept_uses_;
   ByRepresentative<int> class_of_;
   Lists<int> senders_;  ///< Ranks of one team of each class: one for each of its representatives.
+  std::map<std::vector<int>, int> by_layout_;  ///< Classes, by their members' nodes and their senders' places.
+  std::map<int, int> first_on_same_nodes_;
   std::map<std::tuple<int, int, bool, std::pair<std::size_t, PatternKey>>, std::shared_ptr<const RoundLoad>>
       loads_;  ///< By class, root, whether it is an all-to-all, and pattern.
 };

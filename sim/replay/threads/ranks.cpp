@@ -28,9 +28,13 @@ void Ranks::on_complete(const Call& call) {
   const Task& task = context_.task(call);
   const Representative who = call.who;
   State& state = states_[who];
-  wake(who);
-  if (task.is<Write>()) --state.writes;
+  if (task.is<Write>()) {
+    --state.writes;
+    wake(who);
+  }
+  // A rank has nothing to do or to book until a task ends, or its last request.
   const auto end = [&](int id) {
+    wake(who);
     state.cause = call.cause;
     agenda_.on_end(who, id);
   };
@@ -48,7 +52,7 @@ void Ranks::on_complete(const Call& call) {
     vacate(who, task);
     end(call.task);
   } else {
-    --state.requests;
+    if (--state.requests == 0) wake(who);
     agenda_.on_part(who, call.task);
     if (task.mode == Mode::detached) end(call.task);
     const int held = pinned(who, 0).task;

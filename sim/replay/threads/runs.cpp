@@ -51,7 +51,7 @@ void Runs::set_threads(int id, int first_thread, int threads) {
   Run& run = runs_[id];
   if (run.threads == threads && run.first_thread == first_thread) return;
   const bool is_moving = run.threads > 0 && !run.is_delayed;
-  if (is_moving) cut_stretch(run, threads);
+  if (is_moving) cut_stretch(id, threads);
   run.first_thread = first_thread;
   run.threads = threads;
   if (run.delay > 0 && !run.is_delayed) {
@@ -97,10 +97,12 @@ void Runs::start_stretch(int id) {
   context_.kernel.start_timer(seconds, end);
 }
 
-void Runs::cut_stretch(Run& run, int next_threads) {
+void Runs::cut_stretch(int id, int next_threads) {
+  Run& run = runs_[id];
   trace(run);
-  const double passed =
-      run.flow == none ? context_.now() - run.since : run.length - context_.kernel.cancel_flow(run.flow);
+  const double passed = run.flow == none
+                            ? context_.now() - run.since
+                            : run.length - context_.kernel.cancel_flow(run.flow, token(Signal::run_ends, id));
   const double done = run.length > 0 ? std::min(1.0, passed / run.length) : 1;
   const bool has_whole_chunks = run.is_first_stretch && context_.action<Compute>(run.call).chunks > 0;
   const double turns_done = done * std::exchange(run.turns, 0);

@@ -64,7 +64,7 @@ class Runs {
   };
 
   void start_stretch(int id);
-  void cut_stretch(Run& run, int next_threads);
+  void cut_stretch(int id, int next_threads);
   void trace(const Run& run);
 
   Context& context_;

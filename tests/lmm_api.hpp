@@ -8,7 +8,7 @@
 namespace simgrid::kernel::lmm {
 
 /// The members of SimGrid's solver that we call. The library exports them but does not install their header.
-/// Only pointers to it are used, so no layout is assumed. CMake checks that these link.
+/// Only pointers to it are used, so no layout is assumed.
 class System {
  public:
   System() = delete;
