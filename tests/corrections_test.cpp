@@ -68,6 +68,9 @@ TEST(MessageCost, StretchesMessagesAndLeavesCompute) {
                                   {"schedule.message_cost=3", "platform.mpi.overhead=1 us"});
   const double message = 1e-6 + latency + megabyte;
   EXPECT_THAT(time_of(scenario), close_to(3 * message + 1e-3));
+  const Json link = run(scenario)["links"][0];
+  EXPECT_THAT(link["bytes"], close_to(1e6));
+  EXPECT_THAT(link["use"], close_to(3 * megabyte / (3 * message + 1e-3)));
   EXPECT_THAT(time_of(with_settings(scenario, {R"(fitted={"drift": 0.1, "drift_from": 1, "runs": [{"nodes": 1}]})"})),
               close_to(3 * 1.1 * 1.1 * message + 1e-3));
 }

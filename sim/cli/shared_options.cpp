@@ -38,8 +38,8 @@ void ScenarioOptions::check_output_file(const std::string& output, std::vector<s
 
 Options MethodOptions::options() {
   return {{"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts},
-          {"--exact", "", "Never batch the updates of shared rates, however long it takes", &exact},
-          {"--approximate", "", "Batch them from the start", &approximate}};
+          {"--exact", "", "Use no approximation, however long the run takes", &exact},
+          {"--approximate", "", "Use the approximations that slow runs get, even in a quick one", &approximate}};
 }
 
 Method MethodOptions::method() const {

@@ -43,14 +43,28 @@ void ProgressBar::show(double share, const std::string& detail) {
   constexpr int width = 30;
   const Clock::time_point now = Clock::now();
   if (share < std::exchange(last_share_, share)) start_ = now;
-  if (!is_terminal_ || now - last_drawn_ < (is_shown_ ? 200ms : 700ms)) return;
+  const double passed = std::chrono::duration<double>(now - start_).count();
+  if (!is_terminal_) return warn_if_slow(share, passed);
+  if (now - last_drawn_ < (is_shown_ ? 200ms : 700ms)) return;
   last_drawn_ = now;
   is_shown_ = true;
-  const double passed = std::chrono::duration<double>(now - start_).count();
   const auto left = static_cast<long>(std::min(1e9, passed * (1 - share) / std::max(share, 1e-12)));
   const std::string estimate = share > 0 ? fmt::format(", {}:{:02} left", left / 60, left % 60) : "";
   const std::string bar(static_cast<std::size_t>(width * std::clamp(share, 0.0, 1.0)), '#');
   std::fputs(fmt::format("\r[{:<{}}] {:.0f}%{}{}\x1b[K", bar, width, 100 * share, detail, estimate).c_str(), stderr);
+}
+
+void ProgressBar::warn_if_slow(double share, double passed) {
+  constexpr double least_passed = 2;
+  constexpr double minute = 60;
+  // Before any of the work is done, all that is known is how long it has taken so far.
+  const double whole = share > 0 ? passed / share : passed;
+  if (passed < least_passed || whole < (share > 0 ? 2 * minute : minute / 4) || std::exchange(has_warned_, true))
+    return;
+  const std::string outlook =
+      share > 0 ? fmt::format("at this pace, the work takes about {:.0f} minutes", whole / minute)
+                : fmt::format("no run has ended after {:.0f} s, so the work may take minutes", passed);
+  std::fputs(fmt::format("overlapsim: {}. Fewer ranks or steps are quicker.\n", outlook).c_str(), stderr);
 }
 
 void ProgressBar::clear() {

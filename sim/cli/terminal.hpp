@@ -21,7 +21,8 @@ int terminal_width();
 /// One word for a POSIX shell, whatever it holds.
 std::string shell_word(const std::string& text);
 
-/// Shows on standard error, if that is a terminal and the work is not over at once.
+/// Shows on standard error, if that is a terminal and the work is not over at once. Elsewhere it writes one line, if
+/// the work is headed for minutes.
 class ProgressBar {
  public:
   ProgressBar();
@@ -36,8 +37,11 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void warn_if_slow(double share, double passed);
+
   bool is_terminal_;
   bool is_shown_ = false;
+  bool has_warned_ = false;
   double last_share_ = 0;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_drawn_ = start_;

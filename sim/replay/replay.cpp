@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "replay/accounting/outcomes.hpp"
 #include "replay/capacity.hpp"
 #include "replay/mpi/deadlock.hpp"
+#include "replay/shortcuts/rank_sample.hpp"
 #include "replay/shortcuts/symmetry.hpp"
 #include "replay/threads/ranks.hpp"
 
@@ -21,6 +23,16 @@ constexpr double slow_effort = 1.5e8;
 constexpr double tangled = 20;
 constexpr double rate_slack = 0.02;
 
+// Steps are extrapolated in a run that is headed for so many events, which take some seconds, once it has had the
+// fewer.
+constexpr double slow_events = 1.2e7;
+constexpr double least_events = 2e6;
+constexpr double uses_as_dear_as_an_event = 4;
+
+// Noisy ranks are sampled in a run with more tasks than the first, and the sample gets about the second.
+constexpr double slow_task_runs = 3e6;
+constexpr double sampled_task_runs = 1e6;
+
 /// Without shortcuts a run must match the folded one, which is small and so exact.
 bool may_approximate(const Method& method, const Job& job) {
   return method.approximation != Method::Approximation::never && (method.shortcuts || job.noise.varies_by_rank());
@@ -29,14 +41,21 @@ bool may_approximate(const Method& method, const Job& job) {
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {
  public:
-  Replay(const Setup& setup, const Plan& plan, const Folding& folding, const ReplayOptions& options)
+  /// With `cut_after`, the steps are extrapolated once so many cycles have ended, whatever their pace.
+  Replay(const Setup& setup, const Plan& plan, const Folding& folding, const ReplayOptions& options,
+         int cut_after = none)
       : options_(options),
+        cut_after_(cut_after),
         context_(setup, plan, folding, options.recording),
         services_(context_),
         repeats_(context_,
                  options.method.shortcuts && !setup.job.noise.varies_by_step() && !options.recording.critical_path,
                  options.recording.traced_steps),
-        agenda_(context_, repeats_),
+        extrapolation_(context_,
+                       options.method.shortcuts && (cut_after != none || may_approximate(options.method, setup.job)) &&
+                           !options.recording.critical_path,
+                       options.recording.traced_steps),
+        agenda_(context_, repeats_, extrapolation_),
         ranks_(context_, services_, agenda_) {
     context_.may_approximate = may_approximate(options.method, setup.job);
   }
@@ -51,10 +70,16 @@ class Replay final : public Kernel::Listener {
     if (*std::min_element(steps.begin(), steps.end()) < context_.setup.graph.steps)
       refuse_deadlock(context_, ranks_.blocked(), unmatched);
     if (!unmatched.empty()) refuse_unreceived(context_, unmatched);
+    // That leaves out the time after each rank's last step, which does not grow with the steps.
+    if (const double skipped = extrapolation_.skipped_steps(); skipped > 0)
+      context_.tally.add(Tally(context_.tally), skipped / (context_.setup.graph.steps - skipped));
     ranks_.close_books();
     context_.tally.add(repeats_.skipped().tally, 1);
     return outcome();
   }
+
+  /// `none` if no steps were extrapolated.
+  int cut_after() const { return extrapolation_.skipped_steps() > 0 ? extrapolation_.ended_cycles() : none; }
 
  private:
   void on_end(Token token) override {
@@ -107,12 +132,30 @@ class Replay final : public Kernel::Listener {
     services_.messages.serve_nics();
     ranks_.book(stalling_);
     if (repeats_.is_at_boundary(agenda_.step_of())) skip_steps();
-    if (events_ + context_.kernel.sharing().effort() >= next_review_) review();
+    if (extrapolation_.has_news()) extrapolate();
+    if (work() >= next_review_) review();
+  }
+
+  /// In events. Choices rest on this and not on a clock, so that a run always gives the same result.
+  double work() const {
+    const Sharing& sharing = context_.kernel.sharing();
+    return events_ + (sharing.effort() + sharing.input()) / uses_as_dear_as_an_event;
+  }
+
+  void extrapolate() {
+    const bool is_wanted = options_.method.approximation == Method::Approximation::always ||
+                           work() > std::max(least_events, slow_events * agenda_.share_done());
+    if (cut_after_ == none ? !is_wanted || !extrapolation_.has_settled() : extrapolation_.ended_cycles() < cut_after_)
+      return;
+    if (const auto skip = extrapolation_.cut()) {
+      repeats_.close();
+      agenda_.leave_out(*skip);
+    }
   }
 
   void review() {
     const Sharing& sharing = context_.kernel.sharing();
-    next_review_ = events_ + sharing.effort() + work_between_reviews;
+    next_review_ = work() + work_between_reviews;
     const double done = agenda_.share_done();
     if (options_.on_progress) options_.on_progress(done);
     const bool is_slow = sharing.effort() > std::max({least_effort, slow_effort * done, tangled * sharing.input()});
@@ -122,7 +165,9 @@ class Replay final : public Kernel::Listener {
   void skip_steps() {
     const Messages& messages = services_.messages;
     const auto skip = repeats_.close_window(agenda_.step_of(), {messages.open_count(), messages.oldest_moving_step()});
-    if (skip) agenda_.leave_out(*skip);
+    if (!skip) return;
+    extrapolation_.close();
+    agenda_.leave_out(*skip);
   }
 
   Outcome outcome() const {
@@ -130,55 +175,31 @@ class Replay final : public Kernel::Listener {
     const Folding& folding = context_.folding;
     Tally mean;
     mean.add({.parts = tally.parts}, 1.0 / folding.size());
-    Outcome outcome{.time = ranks_.end_time() + repeats_.skipped().time,
-                    .parts = mean.parts,
-                    .messages = tally.messages * folding.copies(),
-                    .bytes = tally.bytes * folding.copies(),
-                    .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
-                    .simulated_ranks = folding.size(),
-                    .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps,
-                    .is_approximate = context_.kernel.sharing().has_used_slack() || services_.collectives.has_sampled(),
-                    .stages = stages()};
+    Outcome outcome{
+        .time = ranks_.end_time() + repeats_.skipped().time + extrapolation_.skipped_time(),
+        .parts = mean.parts,
+        .messages = tally.messages * folding.copies(),
+        .bytes = tally.bytes * folding.copies(),
+        .mean_hops = tally.messages > 0 ? tally.crossings / tally.messages : 0,
+        .simulated_ranks = folding.size(),
+        .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps - extrapolation_.skipped_steps(),
+        .approximations = {.has_slack_in_rates = context_.kernel.sharing().has_used_slack(),
+                           .samples_rounds = services_.collectives.has_sampled(),
+                           .samples_ranks = context_.setup.job.noise.varies_by_rank() && folding.copies() > 1,
+                           .extrapolates_steps = extrapolation_.skipped_steps() > 0},
+        .stages = stage_outcomes(context_, services_.collectives.pacing())};
+    if (outcome.approximations.extrapolates_steps) fill_with_waiting(outcome);
     services_.resources.write(outcome, options_.recording.torus_use);
     context_.recorder.write(outcome, ranks_.last_event());
     return outcome;
   }
 
-  std::vector<StageOutcome> stages() const {
-    const Graph& graph = context_.setup.graph;
-    std::vector<StageOutcome> stages(graph.stages.size());
-    std::vector<double> ranks(stages.size());
-    std::vector<std::size_t> counted_for(stages.size(), graph.programs.size());
-    const std::vector<int> program_ranks = ranks_by_program(graph);
-    for (std::size_t program = 0; program < graph.programs.size(); ++program) {
-      for (const Task& task : graph.programs[program]) {
-        StageOutcome& stage = stages[task.stage];
-        if (std::exchange(counted_for[task.stage], program) != program) ranks[task.stage] += program_ranks[program];
-        stage.communicates = stage.communicates || !task.is<Compute>();
-      }
-    }
-    for (const Plan::Entry& entry : context_.plan.entries) {
-      if (entry.collective == nullptr) continue;
-      StageOutcome& row = stages[entry.task->stage];
-      for (const CollectivePlan& plan : entry.collective->plans) {
-        row.algorithms.insert(plan.name);
-        if (plan.correction.doubt > row.correction.doubt) row.correction = plan.correction;
-        for (const Stage& stage : plan.stages)
-          row.has_rounds_in_step |= services_.collectives.pacing().of(*entry.collective, stage) == Pace::in_step;
-      }
-    }
-    for (std::size_t index = 0; index < stages.size(); ++index) {
-      stages[index].name = graph.stages[index];
-      stages[index].time = context_.tally.stage_time[index] * context_.folding.copies() / std::max(1.0, ranks[index]);
-      stages[index].largest_message = context_.largest_message[index];
-    }
-    return stages;
-  }
-
   const ReplayOptions& options_;
+  int cut_after_;
   Context context_;
   Services services_;
   Repeats repeats_;
+  Extrapolation extrapolation_;
   Agenda agenda_;
   Ranks ranks_;
   std::vector<Representative> stalling_;
@@ -188,27 +209,39 @@ class Replay final : public Kernel::Listener {
 
 /// Absent where a receive from any rank takes another message there, and the schedule then cannot go on.
 std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, const Folding& folding,
-                                              const ReplayOptions& asked) try {
+                                              const ReplayOptions& asked, int cut_after) try {
   setup.has_free_network = true;
   const ReplayOptions options{.method = {asked.method.shortcuts, Method::Approximation::never},
                               .on_progress = asked.on_progress};
-  const Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run_aside);
+  const Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options, cut_after)->run(&Kernel::run_aside);
   const double waiting = outcome.parts.exposed - outcome.parts.writing;
   return waiting > rounding_of_sums * outcome.time ? waiting : 0;
 } catch (const InputError&) {
   return std::nullopt;
 }
 
+std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method) {
+  if (!method.shortcuts) return {};
+  if (!setup.job.noise.varies_by_rank()) return find_symmetries(setup, plan);
+  const bool is_forced = method.approximation == Method::Approximation::always;
+  if (!may_approximate(method, setup.job) || !can_sample_ranks(setup.job.noise) ||
+      (!is_forced && count_task_runs(setup.graph) <= slow_task_runs))
+    return {};
+  return sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs);
+}
+
 }  // namespace
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
-  const Folding folding(setup, options.method.shortcuts ? find_symmetries(setup, plan) : std::vector<Shift>());
+  const Folding folding(setup, shifts_to_fold(setup, plan, options.method));
   check_capacity(setup, plan, folding, options.memory_budget, may_approximate(options.method, setup.job));
-  Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options)->run(&Kernel::run);
+  auto first = std::make_unique<Replay>(setup, plan, folding, options);
+  Outcome outcome = first->run(&Kernel::run);
+  const int cut_after = std::exchange(first, nullptr)->cut_after();
   if (!options.finds_imbalance) return outcome;
   const bool is_balanced = outcome.parts.exposed == 0 || (options.method.shortcuts && are_ranks_alike(setup));
-  outcome.imbalance = is_balanced ? 0 : waiting_on_free_network(setup, plan, folding, options);
+  outcome.imbalance = is_balanced ? 0 : waiting_on_free_network(setup, plan, folding, options, cut_after);
   if (outcome.imbalance) outcome.imbalance = std::clamp(*outcome.imbalance, 0.0, outcome.parts.exposed);
   return outcome;
 }

@@ -8,7 +8,7 @@ namespace overlapsim {
 
 /// How a replay may save time.
 struct Method {
-  /// When changes to shared rates are batched, which is not exact.
+  /// When it may use means that are not exact.
   enum class Approximation { when_slow, never, always };
 
   bool shortcuts = true;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "bundle/bundle.hpp"
 #include "graph/workload.hpp"
+#include "report/table.hpp"
 #include "report/timeline.hpp"
 
 namespace overlapsim {
@@ -73,6 +75,20 @@ int count_switches(const Setup& setup) {
 
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
+std::vector<std::string> approximations_of(const Outcome& outcome) {
+  const Approximations& used = outcome.approximations;
+  std::vector<std::string> texts;
+  if (used.samples_ranks)
+    texts.push_back(fmt::format("the noise of {} ranks repeats across the job", count_text(outcome.simulated_ranks)));
+  if (used.extrapolates_steps)
+    texts.push_back(
+        fmt::format("the pace of the first {} steps holds for the rest", count_text(outcome.simulated_steps)));
+  if (used.samples_rounds) texts.emplace_back("a sample of a collective's rounds stands for them all");
+  if (used.has_slack_in_rates)
+    texts.emplace_back("small changes of one link's rate were not passed on to the others at once");
+  return texts;
+}
+
 }  // namespace
 
 Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome) {
@@ -81,6 +97,7 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
   const double flops = count_flops(graph);
   const double peak = setup.platform.node.core_speed * setup.platform.node.cores * allocation.nodes;
   const TimeParts& parts = outcome.parts;
+  const std::vector<std::string> approximations = approximations_of(outcome);
   Json result{
       {"format", result_format},
       {"version", version},
@@ -115,7 +132,7 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
       {"tasks", stage_rows(setup, outcome)},
       {"links", Json::array()},
       {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
-      {"approximate", outcome.is_approximate},
+      {"approximate", !approximations.empty()},
       {"notes", notes(setup, outcome)}};
   if (const Tenancy& tenancy = setup.placement.tenancy; tenancy.scatter > 0 || tenancy.background_load > 0) {
     result["allocation"] = {{"switches", count_switches(setup)},
@@ -124,10 +141,9 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
     if (tenancy.seed) result["allocation"]["seed"] = *tenancy.seed;
   }
   if (outcome.imbalance) result["imbalance_s"] = *outcome.imbalance;
-  if (outcome.is_approximate) {
-    result["notes"].push_back(
-        "Approximate: shared rates were updated in batches, or a sample of a collective's rounds stood for them all. "
-        "--exact turns that off.");
+  if (!approximations.empty()) {
+    result["notes"].push_back(fmt::format("To save time, this result is approximate: {}. --exact turns that off.",
+                                          fmt::join(approximations, "; ")));
   }
   for (const auto& fact : facts.named)
     std::visit([&](const auto& value) { result["schedule"][fact.first] = value; }, fact.second);

@@ -62,6 +62,14 @@ struct Transfer {
   std::vector<int> to{};  ///< Of a round among all pairs, the traced members alone. Empty for a measured time.
 };
 
+/// What a run did to save time that is not exact.
+struct Approximations {
+  bool has_slack_in_rates = false;
+  bool samples_rounds = false;
+  bool samples_ranks = false;
+  bool extrapolates_steps = false;
+};
+
 struct Outcome {
   double time = 0;
   TimeParts parts;
@@ -71,7 +79,7 @@ struct Outcome {
   double mean_hops = 0;
   int simulated_ranks = 0;
   int simulated_steps = 0;
-  bool is_approximate = false;
+  Approximations approximations;
   std::vector<StageOutcome> stages;
   std::vector<LinkOutcome> busiest_links;  ///< One of each kind that carried anything, the busiest first.
 

@@ -57,6 +57,8 @@ class Repeats {
   }
 
   std::optional<Skip> close_window(const ByRepresentative<int>& step_of, const Backlog& backlog);
+  /// Ends the search.
+  void close() { prints_ = {}; }
   const Skipped& skipped() const { return skipped_; }
 
  private:

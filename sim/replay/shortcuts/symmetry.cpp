@@ -185,9 +185,7 @@ bool are_ranks_alike(const Setup& setup) {
 
 std::vector<Shift> find_symmetries(const Setup& setup, const Plan& plan) {
   const std::vector<Program>& programs = setup.graph.programs;
-  if (setup.job.noise.varies_by_rank() || setup.placement.tenancy.varies_by_link() ||
-      std::any_of(programs.begin(), programs.end(), names_ranks))
-    return {};
+  if (setup.placement.tenancy.varies_by_link() || std::any_of(programs.begin(), programs.end(), names_ranks)) return {};
   return SymmetryFinder(setup, plan).find();
 }
 

@@ -2,9 +2,10 @@
 
 namespace overlapsim {
 
-Agenda::Agenda(Context& context, Repeats& repeats)
+Agenda::Agenda(Context& context, Repeats& repeats, Extrapolation& extrapolation)
     : context_(context),
       repeats_(repeats),
+      extrapolation_(extrapolation),
       steps_(context.setup.graph.steps),
       queues_(context.plan.pinned_threads + (context.plan.has_threadless ? 3 : 2)),
       step_of_(context.folding.size(), -1),
@@ -74,6 +75,7 @@ bool Agenda::is_wait_over(Representative who, int task) const {
 bool Agenda::go_on(Representative who) {
   StepState& state = states_[who];
   if (state.tasks_left > 0 || is_finished(who)) return false;
+  if (step_of_[who] >= 0) extrapolation_.note(step_of_[who]);
   if (++step_of_[who] == skip_.from) step_of_[who] = skip_.to;
   if (is_finished(who)) return false;
   const int index = context_.setup.graph.program_index(context_.folding.rank(who));

@@ -7,7 +7,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "replay/context.hpp"
-#include "replay/shortcuts/repeats.hpp"
+#include "replay/shortcuts/extrapolation.hpp"
 
 namespace overlapsim {
 
@@ -34,7 +34,7 @@ class ReadyTasks {
 /// Where each rank stands in its program: which step, and which tasks are ready for which threads.
 class Agenda {
  public:
-  Agenda(Context& context, Repeats& repeats);
+  Agenda(Context& context, Repeats& repeats, Extrapolation& extrapolation);
 
   // A rank's queues are one for each pinned thread, the team's, the workers', and one for tasks that need no thread.
   ReadyTasks& for_thread(Representative who, int thread) { return ready_[index_of(who) * queues_ + thread]; }
@@ -55,7 +55,9 @@ class Agenda {
   /// No rank has come to these steps yet, and all have passed those of the skip before.
   void leave_out(Repeats::Skip skip) { skip_ = skip; }
   bool is_finished(Representative who) const { return step_of_[who] >= steps_; }
-  double share_done() const { return ended_ / (tasks_a_step_ * (steps_ - repeats_.skipped().steps)); }
+  double share_done() const {
+    return ended_ / (tasks_a_step_ * (steps_ - repeats_.skipped().steps - extrapolation_.skipped_steps()));
+  }
 
  private:
   struct StepState {
@@ -69,6 +71,7 @@ class Agenda {
 
   Context& context_;
   Repeats& repeats_;
+  Extrapolation& extrapolation_;
   int steps_;
   Repeats::Skip skip_;
   int queues_;

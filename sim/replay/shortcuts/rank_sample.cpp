@@ -1,0 +1,64 @@
+#include "replay/shortcuts/rank_sample.hpp"
+
+#include <algorithm>
+
+namespace overlapsim {
+namespace {
+
+constexpr double least_sampled_ranks = 2048;
+
+/// The share of a step that one shift may take off.
+constexpr double most_loss = 0.01;
+
+/// The slowest of n nodes is all but sure to be within 3 / n of the greatest spread. This many for each unit of spread
+/// keep that to 0.5%.
+constexpr double nodes_for_spread = 600;
+
+}  // namespace
+
+bool can_sample_ranks(const Noise& noise) { return noise.varies_by_rank() && noise.detour_length == 0; }
+
+double count_task_runs(const Graph& graph) {
+  const std::vector<int> ranks = ranks_by_program(graph);
+  double runs = 0;
+  for (std::size_t program = 0; program < ranks.size(); ++program) {
+    for (const Task& task : graph.programs[program])
+      runs += 1.0 * ranks[program] * task.rhythm.runs_within(graph.steps);
+  }
+  return runs;
+}
+
+std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetries, double task_runs) {
+  const Noise& noise = setup.job.noise;
+  const double ranks = setup.graph.ranks.size();
+  const double least_period = (noise.jitter + noise.node_spread) / most_loss - 1;
+  const double most_copies =
+      ranks / std::max(least_sampled_ranks, nodes_for_spread * noise.node_spread * setup.job.ranks_per_node);
+  const double wanted_copies = count_task_runs(setup.graph) / task_runs;
+
+  // The longest period is shortened first, which keeps the sample compact.
+  std::vector<int> periods;
+  periods.reserve(symmetries.size());
+  for (const Shift& shift : symmetries) periods.push_back(shift.order());
+  for (double copies = 1; copies < wanted_copies;) {
+    int chosen = none;
+    int shorter = 0;
+    for (int index = 0; index < std::ssize(periods); ++index) {
+      const std::vector<int> choices = divisors(symmetries[index].order());
+      const auto present = std::find(choices.begin(), choices.end(), periods[index]);
+      if (present == choices.begin()) continue;
+      const int next = *std::prev(present);
+      if (next < least_period || copies * periods[index] / next > most_copies) continue;
+      if (chosen != none && periods[index] <= periods[chosen]) continue;
+      chosen = index;
+      shorter = next;
+    }
+    if (chosen == none) break;
+    copies *= 1.0 * std::exchange(periods[chosen], shorter) / shorter;
+  }
+  for (std::size_t index = 0; index < periods.size(); ++index) symmetries[index].step *= periods[index];
+  std::erase_if(symmetries, [](const Shift& shift) { return shift.order() == 1; });
+  return symmetries;
+}
+
+}  // namespace overlapsim
