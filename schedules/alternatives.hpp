@@ -48,6 +48,8 @@ struct Leeway {
   bool may_change_with_ranks = false;
   /// Ways to call MPI_Test during compute, for where messages move only inside MPI.
   Alternatives polling{};
+  /// Each program is so many equal parts in a row, so the first can stand for them in a rough trial.
+  int equal_parts = 1;
 };
 
 /// The times between polls that are worth a try, the rarest first.

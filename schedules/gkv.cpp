@@ -85,6 +85,7 @@ class Gkv final : public Generator {
   Leeway leeway(const Form& form, int ranks) const {
     Leeway leeway{{names_of("overlap", overlap_names)}};
     leeway.polling = polling_with({"overlap", "nonblocking"});
+    leeway.equal_parts = runge_kutta_stages;
     if (form.given("costs")) return leeway;
     leeway.choices.push_back(alltoall_alternatives());
     if (!is_whole_step_) {

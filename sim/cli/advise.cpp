@@ -46,6 +46,11 @@ class Advise final : public Command {
       text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n",
                           advice["too_slow"].get<int>(), cpu_seconds_);
     }
+    if (advice["too_dear"] > 0) {
+      text += fmt::format(
+          "\nNote: {} would take far longer to simulate than the others, and were passed over: --exact tries them.\n",
+          advice["too_dear"].get<int>());
+    }
     if (advice["other_problems"] > 0) {
       text += fmt::format(
           "\nNote: {} with other counts of ranks were passed over, since the graph's total work changes with its "

@@ -65,4 +65,14 @@ bool is_same_problem(const Workload& one, const Workload& other) {
          agrees(&Workload::written_bytes);
 }
 
+double count_task_runs(const Graph& graph) {
+  const std::vector<int> ranks = ranks_by_program(graph);
+  double runs = 0;
+  for (std::size_t program = 0; program < ranks.size(); ++program) {
+    for (const Task& task : graph.programs[program])
+      runs += 1.0 * ranks[program] * task.rhythm.runs_within(graph.steps);
+  }
+  return runs;
+}
+
 }  // namespace overlapsim

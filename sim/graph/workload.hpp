@@ -24,4 +24,7 @@ double busiest_rank_seconds(const Graph& graph, double flop_rate, double memory_
 /// Whether both compute something, and as much of everything, but for a little padding.
 bool is_same_problem(const Workload& one, const Workload& other);
 
+/// Of all ranks, in all steps.
+double count_task_runs(const Graph& graph);
+
 }  // namespace overlapsim

@@ -193,6 +193,7 @@ void Sharing::review(int id) {
   Resource& resource = resources_[id];
   resource.level = no_level;
   claims_.clear();
+  for (const User& user : resource.users) __builtin_prefetch(&convoys_[user.convoy]);  // To wait for all at once.
   for (const User& user : resource.users) claims_.push_back(claim_of(user, id));
   effort_ += std::ssize(claims_);
   const double level = fill(resource.capacity);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/workload.hpp"
 #include "replay/accounting/outcomes.hpp"
 #include "replay/capacity.hpp"
 #include "replay/mpi/deadlock.hpp"
@@ -231,6 +232,12 @@ std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Me
 }
 
 }  // namespace
+
+double simulated_share(const Setup& setup, const Method& method) {
+  double share = 1;
+  for (const Shift& shift : shifts_to_fold(setup, Plan(setup), method)) share /= shift.order();
+  return share;
+}
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);

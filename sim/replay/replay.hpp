@@ -23,6 +23,9 @@ struct ReplayOptions {
   std::function<void(double)> on_progress;  ///< Hears the share that is done, now and then.
 };
 
+/// Of the ranks, after folding.
+double simulated_share(const Setup& setup, const Method& method);
+
 /// Runs the graph on the machine. SimGrid's clock cannot be reset, so a process can do this once.
 Outcome replay(const Setup& setup, const ReplayOptions& options);
 

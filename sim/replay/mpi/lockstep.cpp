@@ -33,6 +33,7 @@ int Lockstep::open(TeamClasses& teams) {
 bool Lockstep::join(int id, int member) {
   March& march = marches_[id];
   march.members.push_back(member);
+  march.has_requests = march.has_requests || progress_.needs_calls(members_[member].call);
   march.last = members_[member].call;
   march.stage = members_[member].stage;
   const bool is_last = std::ssize(march.members) == march.size();
@@ -58,7 +59,7 @@ void Lockstep::begin(int id) {
     // Its messages count as traffic, though they load no link.
     for (; march.stage != last.end; ++march.stage) {
       for (march.round = 0; march.round < march.stage->rounds; march.round += march.repeats) {
-        choose_round(march, true);
+        choose_round(march, context_.may_approximate && is_sampled(*march.stage, context_.folding));
         load_round(march);
       }
     }
@@ -73,7 +74,7 @@ void Lockstep::go_on(int id) {
   const auto leaves_at_post = [&] { return march.stage != nullptr && is_eager(march, march.stage->round(0).bytes); };
   int transfer = none;
   for (const int member_id : march.members) {
-    if (!progress_.needs_calls()) break;
+    if (!march.has_requests) break;
     const Member& member = members_[member_id];
     if (!progress_.needs_calls(member.call) || (march.round == 0 && !member.has_begun && leaves_at_post())) continue;
     if (transfer == none) transfer = progress_.hold(token(Signal::round_starts, id), march.last.cause);
@@ -89,9 +90,7 @@ void Lockstep::choose_round(March& march, bool may_sample) {
   const Stage& stage = *march.stage;
   march.shown = march.round;
   march.repeats = 1;
-  if (!may_sample || march.round == 0 || march.round + 1 == stage.rounds || !context_.may_approximate ||
-      !is_sampled(stage, context_.folding))
-    return;
+  if (!may_sample || march.round == 0 || march.round + 1 == stage.rounds) return;
   const int run = ceil_div(stage.rounds - 2, sample_size(stage));
   march.repeats = std::min(run, stage.rounds - 1 - march.round);
   march.shown += static_cast<int>(march.repeats * std::fmod(std::numbers::phi * (1 + (march.round - 1.0) / run), 1));
@@ -116,10 +115,11 @@ void Lockstep::start_round(int id, int cause) {
   if (const auto& measured = kind_of(march).collective.measured_time)
     return context_.kernel.start_timer(*measured, token(Signal::round_ends, id));
   // A run of rounds would get by on one call, so members that may need more take the rounds singly.
-  choose_round(march,
-               march.stage->is_series && std::all_of(march.members.begin(), march.members.end(), [&](int member) {
-                 return !progress_.needs_calls(members_[member].call) || progress_.is_inside(members_[member].call.who);
-               }));
+  choose_round(march, context_.may_approximate && is_sampled(*march.stage, context_.folding) &&
+                          std::all_of(march.members.begin(), march.members.end(), [&](int member) {
+                            return !progress_.needs_calls(members_[member].call) ||
+                                   progress_.is_inside(members_[member].call.who);
+                          }));
   load_round(march);
   const MpiSpec& mpi = context_.setup.platform.mpi;
   const RoundLoad& load = *march.load;

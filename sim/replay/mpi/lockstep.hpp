@@ -65,7 +65,8 @@ class Lockstep {
     double hidden_delay = 0;  ///< Of a message, during which the links carry others.
     double round_start = 0;
     std::shared_ptr<const RoundLoad> load;
-    int flows = 0;  ///< Under way: the round's own, and a wave.
+    bool has_requests = false;  ///< Whether some member's rounds may wait for its calls.
+    int flows = 0;              ///< Under way: the round's own, and a wave.
     HeadStart head_start;
     std::uint32_t life = 0;  ///< Tells a stale timer.
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/workload.hpp"
+
 namespace overlapsim {
 namespace {
 
@@ -17,16 +19,6 @@ constexpr double nodes_for_spread = 600;
 }  // namespace
 
 bool can_sample_ranks(const Noise& noise) { return noise.varies_by_rank() && noise.detour_length == 0; }
-
-double count_task_runs(const Graph& graph) {
-  const std::vector<int> ranks = ranks_by_program(graph);
-  double runs = 0;
-  for (std::size_t program = 0; program < ranks.size(); ++program) {
-    for (const Task& task : graph.programs[program])
-      runs += 1.0 * ranks[program] * task.rhythm.runs_within(graph.steps);
-  }
-  return runs;
-}
 
 std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetries, double task_runs) {
   const Noise& noise = setup.job.noise;

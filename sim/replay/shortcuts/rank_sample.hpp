@@ -18,7 +18,4 @@ bool can_sample_ranks(const Noise& noise);
 /// to 8.
 std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetries, double task_runs);
 
-/// Of all ranks, in all steps.
-double count_task_runs(const Graph& graph);
-
 }  // namespace overlapsim
