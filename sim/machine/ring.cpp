@@ -8,7 +8,7 @@
 
 namespace overlapsim {
 
-void Census::add(int place, double ranks) {
+void RingCensus::add(int place, double ranks) {
   if (places_.empty() || places_.back() != place) {
     places_.push_back(place);
     running_.push_back(running_.back());
@@ -16,14 +16,14 @@ void Census::add(int place, double ranks) {
   running_.back() += ranks;
 }
 
-double Census::up_to(int place, int extent) const {
+double RingCensus::up_to(int place, int extent) const {
   const int within = modulo(place, extent);
   const int turns = (place - within) / extent;
   return turns * running_.back() + running_[std::upper_bound(places_.begin(), places_.end(), within) - places_.begin()];
 }
 
-Census Census::mirrored(int extent) const {
-  Census mirror;
+RingCensus RingCensus::mirrored(int extent) const {
+  RingCensus mirror;
   for (std::size_t index = places_.size(); index-- > 0;) mirror.add(extent - 1 - places_[index], ranks(index));
   return mirror;
 }
@@ -33,7 +33,7 @@ int Ring::distance(int from, int to) const {
   return wraps ? std::min(straight, extent - straight) : straight;
 }
 
-int Ring::farthest(int from, const Census& to) const {
+int Ring::farthest(int from, const RingCensus& to) const {
   const std::vector<int>& places = to.places();
   int most = std::max(distance(from, places.front()), distance(from, places.back()));
   const auto past_antipode = std::upper_bound(places.begin(), places.end(), (from + extent / 2) % extent);
@@ -42,7 +42,8 @@ int Ring::farthest(int from, const Census& to) const {
   return most;
 }
 
-void Ring::load_upward(const Census& from, const Census& to, const std::function<void(int, double)>& load) const {
+void Ring::load_upward(const RingCensus& from, const RingCensus& to,
+                       const std::function<void(int, double)>& load) const {
   // On a ring of even extent the two reaches differ by the antipode, which so counts half.
   const int near = (extent - 1) / 2;
   const int far = extent / 2;

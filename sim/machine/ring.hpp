@@ -6,7 +6,7 @@
 namespace overlapsim {
 
 /// Ranks at places along one line of routers.
-class Census {
+class RingCensus {
  public:
   /// Places come in rising order.
   void add(int place, double ranks);
@@ -15,7 +15,7 @@ class Census {
 
   /// The ranks at places up to `place`, counted on round a ring of `extent`, and so negative below 0.
   double up_to(int place, int extent) const;
-  Census mirrored(int extent) const;
+  RingCensus mirrored(int extent) const;
 
  private:
   std::vector<int> places_;
@@ -28,11 +28,11 @@ struct Ring {
   bool wraps = false;
 
   int distance(int from, int to) const;
-  int farthest(int from, const Census& to) const;
+  int farthest(int from, const RingCensus& to) const;
 
   /// Calls load(place, messages) for each link from `place` upward that all messages from `from` to `to` cross.
   /// It costs the places and the links, not the pairs.
-  void load_upward(const Census& from, const Census& to, const std::function<void(int, double)>& load) const;
+  void load_upward(const RingCensus& from, const RingCensus& to, const std::function<void(int, double)>& load) const;
 };
 
 }  // namespace overlapsim

@@ -150,12 +150,12 @@ class Torus final : public Topology {
   }
 
   /// By the part of the router's number that the axes in `kept`, less `axis`, make up.
-  std::map<int, Census> count_by_line(std::span<const Endpoint> endpoints, int axis, Axes kept) const {
+  std::map<int, RingCensus> count_by_line(std::span<const Endpoint> endpoints, int axis, Axes kept) const {
     std::vector<Endpoint> by_place(endpoints.begin(), endpoints.end());
     std::sort(by_place.begin(), by_place.end(), [&](const Endpoint& one, const Endpoint& other) {
       return place(one.node, axis) < place(other.node, axis);
     });
-    std::map<int, Census> lines;
+    std::map<int, RingCensus> lines;
     for (const Endpoint& endpoint : by_place) {
       int part = 0;
       for (int other = 0; other < nodes().axes(); ++other) {
@@ -166,7 +166,7 @@ class Torus final : public Topology {
     return lines;
   }
 
-  void load_line(int line, int axis, const Census& from, const Census& to, double share, LinkSink& sink) const {
+  void load_line(int line, int axis, const RingCensus& from, const RingCensus& to, double share, LinkSink& sink) const {
     const Ring& ring = rings_[axis];
     if (from.places().size() == 1 && to.places().size() == 1) {
       walk(line, axis, from.places()[0], to.places()[0], from.ranks(0) * to.ranks(0) * share, sink);
@@ -189,7 +189,7 @@ class Torus final : public Topology {
 
   /// The farthest place on each axis bounds a sender's longest route, so few senders need a look at every receiver.
   int most_hops(std::span<const Endpoint> from, std::span<const Endpoint> to) const {
-    std::vector<Census> shadows(nodes().axes());
+    std::vector<RingCensus> shadows(nodes().axes());
     for (int axis = 0; axis < nodes().axes(); ++axis) shadows[axis] = count_by_line(to, axis, 0).at(0);
     int most = 0;
     for (const Endpoint& sender : from) {

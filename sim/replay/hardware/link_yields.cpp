@@ -21,8 +21,9 @@ void LinkYields::derate(int resource) {
 }
 
 void LinkYields::crowd_link(int resource, double pairs) {
-  state_of(resource).pairs += pairs;
-  derate(resource);
+  double& present = state_of(resource).pairs;
+  const double before = std::exchange(present, present + pairs);
+  if (std::max(before, present) > 1) derate(resource);
 }
 
 void LinkYields::add(Link link, double pairs) {
