@@ -8,7 +8,7 @@ namespace overlapsim {
 namespace {
 
 /// About so many run before the rest are skipped or extrapolated.
-constexpr int costed_steps = 12;
+constexpr int costed_steps = 20;
 
 /// Returns whether there were any. On an axis of two, no rank has a neighbour on both sides, so its walls stay.
 bool open_walls(Graph& graph) {

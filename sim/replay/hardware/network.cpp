@@ -92,6 +92,18 @@ double Network::latency(const Footprint& footprint, double bytes) const {
   return std::max(within, mpi.latency + mpi.range_of(bytes).extra_latency + route_latency(footprint.most_hops, 1));
 }
 
+/// With 16 ranks on a node, 15 copies of 200 kB take 30 us of its 100 GB/s. The one message that leaves it takes 8 us
+/// of a link, so up to 22 us of its latency cost nothing.
+double Network::ring_latency(const Footprint& footprint, double bytes) const {
+  const MpiSpec& mpi = platform_.mpi;
+  const double longest = latency(footprint, bytes);
+  if (footprint.in_node == 0 || footprint.most_hops == none) return longest;
+  const double copies = footprint.in_node / (footprint.messages - footprint.in_node);
+  const double within = bytes * std::max(1 / mpi.copy_bandwidth, copies / mpi.node_bandwidth);
+  const double between = bytes / std::min(footprint.slowest_link * mpi.range_of(bytes).link_share, mpi.rank_bandwidth);
+  return std::max(mpi.node_latency, longest - std::max(0.0, within - between));
+}
+
 double Network::mean_latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double between = (footprint.messages - footprint.in_node) * (mpi.latency + mpi.range_of(bytes).extra_latency);

@@ -44,6 +44,8 @@ class Network {
   void count(const Footprint& footprint, double bytes, int times = 1);
   /// Of the slowest message.
   double latency(const Footprint& footprint, double bytes) const;
+  /// The same in a ring, less the part that passes while the copies within the nodes are still under way.
+  double ring_latency(const Footprint& footprint, double bytes) const;
   double mean_latency(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;

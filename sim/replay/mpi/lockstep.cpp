@@ -135,8 +135,9 @@ void Lockstep::start_round(int id, int cause) {
   // that crosses it, and a chain meets near and far partners as often as they occur.
   const bool is_shift = march.stage->is_ring || (march.stage->symmetry == Symmetry::rotation && load.most_sends == 1);
   const bool is_pipelined = is_shift && is_eager(march, largest);
-  const double latency =
-      is_pipelined ? network_.mean_latency(load.footprint, largest) : network_.latency(load.footprint, largest);
+  const double latency = is_pipelined           ? network_.mean_latency(load.footprint, largest)
+                         : march.stage->is_ring ? network_.ring_latency(load.footprint, largest)
+                                                : network_.latency(load.footprint, largest);
   const double delay = mpi.overhead * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
   // An eager ring's members drift apart, so that some move bytes while others wait out their latency.
   march.hidden_delay = march.stage->is_ring && is_pipelined && largest > 0 && load.footprint.in_node > 0 ? delay : 0;

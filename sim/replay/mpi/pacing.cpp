@@ -5,28 +5,25 @@
 namespace overlapsim {
 namespace {
 
-// The most messages of a run that go one by one. Where a member has one for every other, they share many links, and
-// each takes about ten times as long to simulate. All steps count, as such a run need never repeat itself.
-constexpr double most_dense_messages = 1 << 16;
-constexpr double most_sparse_messages = 1 << 19;
+/// The most messages that go one by one. All steps count, as such a run need never repeat itself.
+struct Budget {
+  double in_run;
+  double in_round;
+};
 
-/// But so many do where rounds in step are known to be far off.
-constexpr double most_drifting_messages = 1 << 20;
+constexpr Budget sparse_budget{1 << 19, 1 << 14};
 
-/// Nor do more than these in one round, over all ranks.
-constexpr double most_round_messages = 1 << 14;
+/// Where a member has a message for every other, rounds in step are close as long as all begin together.
+constexpr Budget dense_budget{1 << 16, 1 << 14};
+
+/// Once members are out of step, an eager ring's messages come in bursts, and the rounds of an all-to-all collide. They
+/// can then take three times as long, which is worth some seconds of work to find.
+constexpr Budget drifting_budget{1 << 21, 1 << 16};
 
 /// A broadcast in pieces goes in step where one call has more messages than these.
 constexpr double most_piece_messages = 1 << 18;
 
 bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
-
-/// Once members are out of step, an eager ring's messages come in bursts, and pairwise rounds collide. Both can then
-/// take half as long again as rounds in step.
-bool suffers_from_drift(const Stage& stage, const Platform& platform) {
-  if (stage.is_ring) return platform.mpi.is_eager(stage.round(0).bytes, false);
-  return stage.is_series && stage.sends == stage.rounds;
-}
 
 }  // namespace
 
@@ -62,12 +59,10 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   if (model == CollectiveModel::messages) return Pace::by_messages;
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
   const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
-  if ((stage.symmetry == Symmetry::any && !is_disturbed) || sends / stage.rounds > most_round_messages)
-    return Pace::in_step;
-  const bool is_affordable = is_dense(stage) ? dense_messages_ <= most_dense_messages ||
-                                                   (is_disturbed && dense_messages_ <= most_drifting_messages &&
-                                                    suffers_from_drift(stage, setup_.platform))
-                                             : sparse_messages_ <= most_sparse_messages;
+  if (stage.symmetry == Symmetry::any && !is_disturbed) return Pace::in_step;
+  const Budget budget = is_dense(stage) ? (is_disturbed ? drifting_budget : dense_budget) : sparse_budget;
+  const bool is_affordable = (is_dense(stage) ? dense_messages_ : sparse_messages_) <= budget.in_run &&
+                             sends / stage.rounds <= budget.in_round;
   return is_affordable ? Pace::by_messages : Pace::in_step;
 }
 

@@ -6,12 +6,11 @@
 namespace overlapsim {
 namespace {
 
-/// Without noise, ranks can keep in step for a while before they fall into another pattern, so it takes more.
-constexpr int least_noisy_cycles = 8;
-constexpr int least_quiet_cycles = 12;
+/// Ranks can keep in step for a dozen cycles, at a steady pace, before they fall into a pattern that is 5% faster.
+constexpr int least_cycles = 20;
 
-// As shares of the pace: its standard error, its change from one half of the window to the other, and the gap between
-// the last rank's and the mean rank's.
+// As shares of the pace: its standard error, its change from one part of the run to the next, and the gap between the
+// last rank's and the mean rank's.
 constexpr double most_error = 0.003;
 constexpr double most_change = 0.005;
 constexpr double most_gap = 0.015;
@@ -34,7 +33,7 @@ Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_s
       steps_(context.setup.graph.steps),
       kept_steps_(kept_steps),
       cycle_steps_(static_cast<int>(std::min<double>(steps_, cycle_of(context.setup.graph)))),
-      is_open_(is_allowed && steps_ / cycle_steps_ > least_noisy_cycles) {
+      is_open_(is_allowed && steps_ / cycle_steps_ > least_cycles) {
   for (const Representative who : context.folding.representatives())
     working_ranks_ += context.setup.graph.program(context.folding.rank(who)).empty() ? 0 : 1;
 }
@@ -61,11 +60,11 @@ bool Extrapolation::has_seen_detours(double seconds) const {
 
 bool Extrapolation::has_settled() const {
   const int end = ended_cycles_;
-  if (end < (context_.setup.job.noise.varies_by_step() ? least_noisy_cycles : least_quiet_cycles)) return false;
-  if (steps_ % cycle_steps_ != 0 && end < cycles_beside_a_part) return false;
+  if (end < (steps_ % cycle_steps_ == 0 ? least_cycles : cycles_beside_a_part)) return false;
   const int start = end / 2;
   const int middle = (start + end) / 2;
   const double whole = pace(start, end);
+  if (std::abs(pace(start / 2, start) - whole) > most_change * whole) return false;
   if (std::abs(pace(start, middle) - pace(middle, end)) > most_change * whole) return false;
   if (std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end)) > most_gap * whole)
     return false;

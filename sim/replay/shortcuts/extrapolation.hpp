@@ -11,9 +11,9 @@ namespace overlapsim {
 ///
 /// A cycle is the steps after which the same tasks run again. The pace is measured over the later half of the cycles
 /// that all ranks have ended, both for the last rank and for the mean one. While the ranks still spread out, the first
-/// is too slow and the second too fast, so it is their mean that counts. Say that the two take 81 and 79 ms from the
-/// end of the 8th step of 1,000 to the end of the 16th, and that the fastest rank is in its 18th. The other 982 are
-/// then left out, and add 982 x 10 ms to the time.
+/// is too slow and the second too fast, so it is their mean that counts. Say that the two take 101 and 99 ms from the
+/// end of the 10th step of 1,000 to the end of the 20th, and that the fastest rank is in its 22nd. The other 978 are
+/// then left out, and add 978 x 10 ms to the time.
 class Extrapolation {
  public:
   /// The first `kept_steps` are always run, for a timeline.

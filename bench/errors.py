@@ -1,0 +1,138 @@
+"""Measures the errors of the quick ways against the slow ones on seeded jobs. Exits with 1 if one is past its limit."""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+PROGRAM = Path(__file__).resolve().parent.parent / "build" / "overlapsim"
+Scenario = dict[str, Any]
+
+TAPERED = {"extends": "fat-tree", "network": {"down": [8, 1024], "up": [4]}}
+TORUS = {
+    "node": {"cores": 16, "core_speed": "10 Gflop/s"},
+    "network": {"topology": "torus", "shape": [16, 16, 16], "link_bandwidth": "1 GB/s", "hop_latency": "0.1 us"},
+    "mpi": {
+        "latency": "2 us",
+        "overhead": "0.2 us",
+        "eager_limit": "8 KiB",
+        "node_latency": "0.3 us",
+        "node_bandwidth": "20 GB/s",
+        "copy_bandwidth": "4 GB/s",
+        "reduce_bandwidth": "2 GB/s",
+    },
+}
+PLATFORMS: list[Any] = ["fat-tree", "lumi", "fugaku", TAPERED, TORUS]
+LINK_BANDWIDTHS = {"fat-tree": 12.5e9, "lumi": 25e9, "fugaku": 6.342e9, "torus": 1e9}
+
+
+def collective_job(dice: random.Random) -> Scenario:
+    """One collective on 256 to 1,280 ranks, with even arrivals, noise or a late rank."""
+    op = dice.choice(["alltoall", "allreduce", "allgather", "bcast", "reduce", "reduce_scatter"])
+    size = dice.choice([8, 1000, 16_000, 200_000]) * (1 if op in ("alltoall", "allgather") else 8)
+    disturbance = dice.choice(["none", "noise", "late"])
+    tasks = [
+        {"op": "compute", "work": f"{dice.choice([50, 2000]) if disturbance == 'late' else 0} us", "only": [3]},
+        {"op": "compute", "work": f"{dice.choice([20, 1000])} us"},
+        {"op": op, "bytes": f"{size} B"},
+    ]
+    job = {"nodes": dice.choice([32, 36, 48, 64, 80]), "ranks_per_node": dice.choice([8, 16]), "threads": 1}
+    return {
+        "platform": dice.choice(PLATFORMS),
+        "job": job | {"noise": {"jitter": 0.1 if disturbance == "noise" else 0}},
+        "schedule": {"kind": "graph", "tasks": tasks[0 if disturbance == "late" else 1 :]},
+    }
+
+
+def stepping_job(dice: random.Random) -> Scenario:
+    """A stencil of many steps, of many ranks, or on a random map."""
+    kind = dice.choice(["steps", "steps", "ranks", "tangle"])
+    ranks_per_node = dice.choice([1, 8, 16])
+    ranks = dice.choice({"steps": [240, 512, 1008], "ranks": [4096, 8192, 13824], "tangle": [384, 1728]}[kind])
+    noise: Scenario = {"jitter": dice.choice([0.02, 0.1, 0.3] if kind == "ranks" else [0, 0.02, 0.1, 0.3])}
+    noise |= dice.choice([{}, {}, {"node_spread": 0.03}, {"detours": {"every": "50 ms", "length": "0.2 ms"}}])
+    if kind == "ranks":
+        ranks_per_node = max(ranks_per_node, 8)
+    return {
+        "platform": dice.choice(PLATFORMS),
+        "job": {"nodes": ranks // ranks_per_node, "ranks_per_node": ranks_per_node, "threads": 1, "noise": noise}
+        | ({"mapping": "random"} if kind == "tangle" else {}),
+        "schedule": {
+            "kind": "stencil",
+            "cells": [dice.choice([24, 64])] * 3,
+            "bytes_per_cell": "40 B",
+            "cell_work": f"{dice.choice([2, 20, 100])} ns",
+            "scheme": dice.choice(["blocking", "nonblocking"]),
+            "steps": {"steps": dice.choice([60, 150]), "ranks": 4, "tangle": 4}[kind],
+        },
+    }
+
+
+class Trial(NamedTuple):
+    make_job: Callable[[random.Random], Scenario]
+    quick: list[str]
+    slow: list[str]
+    limit: float
+
+
+TRIALS = {
+    "approximations": Trial(stepping_job, ["--approximate"], ["--exact"], 0.02),
+    "collectives": Trial(collective_job, [], ["--set=job.collectives=messages"], 0.1),
+}
+
+
+def run(scenario: Scenario, options: list[str]) -> Any:
+    command: list[str | Path] = [PROGRAM, "run", "-", "--json", *options]
+    return json.loads(subprocess.run(command, input=json.dumps(scenario).encode(), stdout=subprocess.PIPE, check=True).stdout)
+
+
+def spread(scenario: Scenario, options: list[str], time: float) -> float:
+    """How far a change of 0.2% in the links' bandwidth moves the slow run."""
+    platform = scenario["platform"]
+    bandwidth = LINK_BANDWIDTHS[platform if isinstance(platform, str) else platform.get("extends", "torus")]
+    nudged = [f"--set=platform.network.link_bandwidth={bandwidth * factor} B/s" for factor in (0.998, 1.002)]
+    times = [time, *(run(scenario, [*options, setting])["time_s"] for setting in nudged)]
+    return float(max(times) / min(times) - 1)
+
+
+def try_seed(trial: Trial, seed: int) -> tuple[float, bool] | None:
+    """The error and whether it is allowed, or None where the quick way is the slow one."""
+    scenario = trial.make_job(random.Random(seed))
+    quick = run(scenario, trial.quick)
+    if not quick["approximate"] and (trial.quick or all(row.get("pace") != "in-step" for row in quick["tasks"])):
+        return None
+    slow = run(scenario, trial.slow)["time_s"]
+    error = quick["time_s"] / slow - 1
+    if abs(error) <= trial.limit:
+        return error, True
+    chaos = spread(scenario, trial.slow, slow)
+    print(f"Seed {seed} is off by {error:+.1%}, with a spread of {chaos:.1%}: {json.dumps(scenario)}", flush=True)
+    return error, abs(error) <= chaos
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trial", choices=TRIALS)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="how many jobs")
+    options = parser.parse_args()
+    seeds = range(options.first, options.first + options.count)
+    with ThreadPoolExecutor(2) as pool:
+        found = [each for each in pool.map(lambda seed: try_seed(TRIALS[options.trial], seed), seeds) if each]
+    errors = [error for error, _ in found] or [0]
+    missed = sum(not is_allowed for _, is_allowed in found)
+    print(
+        f"The ways differ on {len(found)} of {len(seeds)} jobs, by {min(errors):+.2%} to {max(errors):+.2%}."
+        f" The median is {statistics.median(map(abs, errors)):.2%}, and {missed} are past the limit."
+    )
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
