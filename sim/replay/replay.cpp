@@ -22,7 +22,7 @@ constexpr double work_between_reviews = 1e5;
 constexpr double least_effort = 3e7;
 constexpr double slow_effort = 1.5e8;
 constexpr double tangled = 20;
-constexpr double rate_slack = 0.02;
+constexpr double rate_slack = 0.002;
 
 // Steps are extrapolated in a run that is headed for so many events, which take some seconds, once it has had the
 // fewer.

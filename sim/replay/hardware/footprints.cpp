@@ -150,6 +150,9 @@ void Footprints::end_bundles(Footprint& footprint) {
 void Footprints::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to) {
   footprint_ = &footprint;
   if (to.size() > 1) footprint.most_hops = context_.setup.topology().route_all(from, to, *this);
+  if (platform_.network.topology == TopologyKind::torus) {
+    for (const Use& link : footprint.uses) footprint.late_weight = std::max(footprint.late_weight, link.weight);
+  }
   const double senders = total_ranks(from);
   const double receivers = total_ranks(to);
   for (const Endpoint& here : to) {

@@ -25,6 +25,11 @@ constexpr double most_piece_messages = 1 << 18;
 
 bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
 
+/// An eager sender does not wait, so those with near partners run ahead.
+bool drifts_by_itself(const Stage& stage, const Platform& platform) {
+  return stage.sends == stage.rounds && platform.mpi.is_eager(stage.round(0).bytes, false);
+}
+
 }  // namespace
 
 Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
@@ -60,7 +65,9 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
   const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
   if (stage.symmetry == Symmetry::any && !is_disturbed) return Pace::in_step;
-  const Budget budget = is_dense(stage) ? (is_disturbed ? drifting_budget : dense_budget) : sparse_budget;
+  const Budget budget =
+      is_dense(stage) ? (is_disturbed || drifts_by_itself(stage, setup_.platform) ? drifting_budget : dense_budget)
+                      : sparse_budget;
   const bool is_affordable = (is_dense(stage) ? dense_messages_ : sparse_messages_) <= budget.in_run &&
                              sends / stage.rounds <= budget.in_round;
   return is_affordable ? Pace::by_messages : Pace::in_step;

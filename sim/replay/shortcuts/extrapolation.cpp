@@ -15,6 +15,9 @@ constexpr double most_error = 0.003;
 constexpr double most_change = 0.005;
 constexpr double most_gap = 0.015;
 
+/// A trend is taken to last at most so many times as long as the run has so far.
+constexpr int longest_drift = 8;
+
 /// With so many in the window, the steps' spread shows what detours do.
 constexpr double many_seen_detours = 100;
 
@@ -58,6 +61,14 @@ bool Extrapolation::has_seen_detours(double seconds) const {
   return expected >= many_seen_detours || expected * job.noise.detour_length <= most_error * seconds;
 }
 
+/// By how much the pace would be off, if the mean rank's went on changing as it does from one part of a window to the
+/// next.
+double Extrapolation::drift(int from, int middle, int to) const {
+  const double change = pace(from, middle, &Cycle::mean_end) - pace(middle, to, &Cycle::mean_end);
+  const int ahead = std::min(steps_ / cycle_steps_ - to, longest_drift * to);
+  return std::abs(change) * ahead / (to - from);
+}
+
 bool Extrapolation::has_settled() const {
   const int end = ended_cycles_;
   if (end < (steps_ % cycle_steps_ == 0 ? least_cycles : cycles_beside_a_part)) return false;
@@ -68,6 +79,7 @@ bool Extrapolation::has_settled() const {
   if (std::abs(pace(start, middle) - pace(middle, end)) > most_change * whole) return false;
   if (std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end)) > most_gap * whole)
     return false;
+  if (std::max(drift(start / 2, start, end), drift(start, middle, end)) > most_change * whole) return false;
   double squares = 0;
   for (int cycle = start; cycle < end; ++cycle) squares += std::pow(pace(cycle, cycle + 1) - whole, 2);
   const double count = end - start;

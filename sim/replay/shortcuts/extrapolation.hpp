@@ -50,6 +50,7 @@ class Extrapolation {
   double pace(int from, int to) const {
     return (pace(from, to, &Cycle::mean_end) + pace(from, to, &Cycle::last_end)) / 2;
   }
+  double drift(int from, int middle, int to) const;
   bool has_seen_detours(double seconds) const;
 
   const Context& context_;
