@@ -54,7 +54,7 @@ def stepping_job(dice: random.Random) -> Scenario:
     """A stencil of many steps, of many ranks, or on a random map."""
     kind = dice.choice(["steps", "steps", "ranks", "tangle"])
     ranks_per_node = dice.choice([1, 8, 16])
-    ranks = dice.choice({"steps": [240, 512, 1008], "ranks": [4096, 8192, 13824], "tangle": [384, 1728]}[kind])
+    ranks = dice.choice({"steps": [32, 120, 240], "ranks": [4096, 8192, 13824], "tangle": [384, 1728]}[kind])
     noise: Scenario = {"jitter": dice.choice([0.02, 0.1, 0.3] if kind == "ranks" else [0, 0.02, 0.1, 0.3])}
     noise |= dice.choice([{}, {}, {"node_spread": 0.03}, {"detours": {"every": "50 ms", "length": "0.2 ms"}}])
     if kind == "ranks":
@@ -69,9 +69,42 @@ def stepping_job(dice: random.Random) -> Scenario:
             "bytes_per_cell": "40 B",
             "cell_work": f"{dice.choice([2, 20, 100])} ns",
             "scheme": dice.choice(["blocking", "nonblocking"]),
-            "steps": {"steps": dice.choice([60, 150]), "ranks": 4, "tangle": 4}[kind],
+            "steps": {"steps": dice.choice([600, 1500]), "ranks": 4, "tangle": 4}[kind],
         },
     }
+
+
+def large_job(dice: random.Random) -> Scenario:
+    """A stencil of 80 steps on about 10,000 ranks, whose count of nodes lets none be folded."""
+    job = stepping_job(dice)
+    job["job"] = {
+        "nodes": dice.choice([525, 630, 675]),
+        "ranks_per_node": 16,
+        "noise": {"jitter": dice.choice([0, 0.02])},
+    }
+    job["schedule"]["steps"] = 80
+    return job
+
+
+def sampled_job(dice: random.Random) -> Scenario:
+    """Thousands of ranks with collectives: a noisy FFT or solver, or one long series of rounds."""
+    kind = dice.choice(["fft", "solver", "series"])
+    job: Scenario = {"nodes": dice.choice([512, 1024]), "ranks_per_node": dice.choice([8, 16]), "threads": 1}
+    schedule: Scenario = {"kind": "fft3d", "grid": dice.choice([512, 1024]), "steps": 2}
+    if kind == "series":
+        job = {"nodes": dice.choice([375, 630, 800]), "ranks_per_node": 8, "mapping": dice.choice(["linear", "random"])}
+        task = {"op": "alltoall", "algorithm": dice.choice(["pairwise", "scattered"])}
+        schedule = {"kind": "graph", "tasks": [task | {"bytes": dice.choice(["1 kB", "100 kB"])}]}
+    else:
+        job["noise"] = {"jitter": dice.choice([0.02, 0.05, 0.1]), "node_spread": dice.choice([0, 0.02])}
+    if kind == "solver":
+        tasks: list[Scenario] = [
+            {"op": "compute", "work": dice.choice(["0.1 ms", "2 ms"])},
+            {"op": "exchange", "bytes": dice.choice(["1 kB", "100 kB"])},
+            {"op": "allreduce", "bytes": "8 B"},
+        ]
+        schedule = {"kind": "graph", "steps": 10, "tasks": tasks}
+    return {"platform": dice.choice(PLATFORMS), "job": job, "schedule": schedule}
 
 
 class Trial(NamedTuple):
@@ -82,22 +115,26 @@ class Trial(NamedTuple):
 
 
 TRIALS = {
-    "approximations": Trial(stepping_job, ["--approximate"], ["--exact"], 0.02),
+    "steps": Trial(stepping_job, ["--approximate"], ["--exact"], 0.02),
+    "large": Trial(large_job, ["--approximate"], ["--exact"], 0.02),
+    "samples": Trial(sampled_job, ["--approximate"], ["--exact"], 0.02),
     "collectives": Trial(collective_job, [], ["--set=job.collectives=messages"], 0.1),
 }
 
 
 def run(scenario: Scenario, options: list[str]) -> Any:
     command: list[str | Path] = [PROGRAM, "run", "-", "--json", *options]
-    return json.loads(subprocess.run(command, input=json.dumps(scenario).encode(), stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(
+        subprocess.run(command, input=json.dumps(scenario).encode(), stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
-def spread(scenario: Scenario, options: list[str], time: float) -> float:
-    """How far a change of 0.2% in the links' bandwidth moves the slow run."""
+def spread(scenario: Scenario, options: list[str]) -> float:
+    """How far changes of up to 0.2% in the links' bandwidth moves the slow run."""
     platform = scenario["platform"]
     bandwidth = LINK_BANDWIDTHS[platform if isinstance(platform, str) else platform.get("extends", "torus")]
-    nudged = [f"--set=platform.network.link_bandwidth={bandwidth * factor} B/s" for factor in (0.998, 1.002)]
-    times = [time, *(run(scenario, [*options, setting])["time_s"] for setting in nudged)]
+    nudged = [f"--set=platform.network.link_bandwidth={bandwidth * (1 + 0.0005 * step)} B/s" for step in range(-4, 5)]
+    times = [run(scenario, [*options, setting])["time_s"] for setting in nudged]
     return float(max(times) / min(times) - 1)
 
 
@@ -111,7 +148,7 @@ def try_seed(trial: Trial, seed: int) -> tuple[float, bool] | None:
     error = quick["time_s"] / slow - 1
     if abs(error) <= trial.limit:
         return error, True
-    chaos = spread(scenario, trial.slow, slow)
+    chaos = spread(scenario, trial.slow)
     print(f"Seed {seed} is off by {error:+.1%}, with a spread of {chaos:.1%}: {json.dumps(scenario)}", flush=True)
     return error, abs(error) <= chaos
 

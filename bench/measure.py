@@ -15,6 +15,7 @@ PROGRAM = BENCH.parent / "build" / "overlapsim"
 SIDE = 16
 STEPS = 10
 AGREEMENT = 0.02
+TENFOLD = 13  # The most that ten times the ranks may cost.
 PATIENCE = 10  # Seconds after which a work is not run again.
 
 
@@ -29,6 +30,7 @@ class Work(NamedTuple):
     arguments: list[str]
     most_of_yardstick: float | None = None
     most_megabytes: float | None = None
+    tenfold_of: str = ""  # The work that has a tenth of its ranks.
 
 
 def measure(command: Sequence[str | Path], repeats: int) -> Usage:
@@ -94,6 +96,33 @@ def quiet(shape: list[int], mapping: Any, schedule: dict[str, Any]) -> list[str]
     )
 
 
+def everyday(
+    name: str, platform: str, ranks_per_node: int, nodes: list[int], schedule: dict[str, Any], jitter: float = 0.02
+) -> list[Work]:
+    """A job as users write them, at its first count of nodes, at counts nearby, and perhaps at ten times as many."""
+    works: list[Work] = []
+    for count in nodes:
+        job = {"nodes": count, "ranks_per_node": ranks_per_node, "noise": {"jitter": jitter}}
+        arguments = scenario(
+            BENCH / "halo.json", f"platform={platform}", f"job={json.dumps(job)}", f"schedule={json.dumps(schedule)}"
+        )
+        title = f"{name}, {count:,} nodes"
+        is_tenfold = count == 10 * nodes[0]
+        works.append(
+            Work(title, arguments, tenfold_of=works[0].name) if is_tenfold else Work(title, arguments, 1, 1024)
+        )
+    return works
+
+
+EVERYDAY = {"kind": "stencil", "cells": [64, 64, 64], "bytes_per_cell": "40 B", "cell_work": "20 ns"}
+OVERLAPPED = EVERYDAY | {"scheme": "nonblocking", "steps": STEPS}
+GATHER = [
+    {"op": "compute", "work": "100 ms"},
+    {"op": "send", "to": 0, "bytes": "64 KiB", "only": "rank > 0"},
+    {"repeat": "ranks - 1", "tasks": [{"id": "r", "op": "recv", "from": "i + 1", "only": [0], "blocking": False}]},
+    {"op": "wait", "for": ["r"], "only": [0]},
+]
+PAIRWISE = {"op": "alltoall", "bytes": "4 KiB", "algorithm": "pairwise"}
 MILLION = [128, 128, 64]
 STENCIL = {"kind": "stencil", "split": MILLION, "cells": 64, "bytes_per_cell": "32 B", "cell_work": "10 ns"}
 ALL_TO_ALL = {"op": "alltoall", "axes": [0], "bytes": "64 KiB"}
@@ -104,23 +133,23 @@ SLOW_RANK = [
 ]
 BLOCKING = {**STENCIL, "split": [48, 48, 48], "steps": STEPS}
 WORKS = [
-    Work("The same halo", halo([16, 16, 16]), 1 / 15),
-    Work("Ten times its ranks", halo([40, 32, 32])),
+    Work("The same halo", halo([16, 16, 16]), 1 / 40),
+    Work("Ten times its ranks", halo([40, 32, 32]), tenfold_of="The same halo"),
     Work("Ten times its steps", halo([16, 16, 16], "schedule.steps=100")),
-    Work("The halo, larger", halo([48, 48, 48]), 3, 1024),
-    Work("The halo, with ports of 4 links", halo([32, 32, 32], "platform.network.injection_bandwidth=20 GB/s"), 10),
+    Work("The halo, larger", halo([48, 48, 48]), 1, 1024),
+    Work("The larger halo, with --exact", [*halo([48, 48, 48]), "--exact"], 1, 1024),
+    Work("The halo, with ports of 4 links", halo([32, 32, 32], "platform.network.injection_bandwidth=20 GB/s")),
     Work(
         "The halo on a fat tree",
         scenario(BENCH / "halo.json", "platform=fat-tree", "platform.mpi.progress=async", "job.threads=1"),
     ),
-    Work("The halo with a random map, 6 steps", halo([16, 16, 16], "job.mapping=random", "schedule.steps=6")),
+    Work("The halo with a random map, 6 steps", halo([16, 16, 16], "job.mapping=random", "schedule.steps=6"), 1),
     Work(
         "A blocking halo with 10% jitter",
         scenario(BENCH / "halo.json", "platform.network.shape=[48,48,48]", f"schedule={json.dumps(BLOCKING)}"),
     ),
     Work("gkv-k", scenario("gkv-k"), 1 / 5),
-    Work("gkv-k, no shortcuts", [*scenario("gkv-k"), "--no-shortcuts"]),
-    Work("gkv-k, 2% jitter", scenario("gkv-k", "job.noise.jitter=0.02")),
+    Work("gkv-k, 2% jitter", scenario("gkv-k", "job.noise.jitter=0.02"), 1),
     Work(
         "gkv-k, split 64x16x16x8", scenario("gkv-k", "platform.network.shape=[64,64,32]", "schedule.split=[64,16,16,8]")
     ),
@@ -151,10 +180,20 @@ WORKS = [
         1 / 2,
         1024,
     ),
+    *everyday("Full nodes, 100 steps", "lumi", 128, [1024, 1000], EVERYDAY | {"steps": 100}, jitter=0),
+    *everyday("1,000 noisy steps", "fat-tree", 8, [32, 33, 320], OVERLAPPED | {"steps": 1000}),
+    *everyday("A noisy halo on a dragonfly", "lumi", 128, [64, 65, 640], OVERLAPPED),
+    *everyday("A noisy halo on a tree", "fat-tree", 8, [1000, 1024], OVERLAPPED),
+    *everyday("A gather of sends", "lumi", 128, [80, 800], {"kind": "graph", "tasks": GATHER}),
+    *everyday("A pencil FFT", "lumi", 128, [1500, 1499], {"kind": "fft3d", "grid": 2048}, jitter=0),
+    *everyday("A pairwise all-to-all", "lumi", 128, [1024, 1000], {"kind": "graph", "tasks": [PAIRWISE]}, jitter=0),
 ]
 
 
-def target_text(work: Work, usage: Usage, yardstick: float) -> str:
+def target_text(work: Work, usage: Usage, yardstick: float, earlier: dict[str, Usage]) -> str:
+    if work.tenfold_of:
+        times = usage.seconds / earlier[work.tenfold_of].seconds
+        return f"{TENFOLD} times the smaller: {'met' if times <= TENFOLD else 'MISSED'}, at {times:.1f}"
     if work.most_of_yardstick is None:
         return ""
     share = work.most_of_yardstick
@@ -168,34 +207,37 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short work; the quickest counts")
     repeats = parser.parse_args().repeats
     peer = measure_smpi(repeats)
-    print("| Work | Ranks | Simulated | CPU (s) | Memory (MB) | CPU / Y | Target |\n|---|--:|--:|--:|--:|--:|---|")
     print(
-        f"| SMPI: the halo (Y) | {SIDE**3:,} | {SIDE**3:,} | {peer.seconds:.2f} | {peer.megabytes:,.0f} | 1 | |",
+        "| Work | Ranks | Simulated ranks x steps | CPU (s) | Memory (MB) | CPU / Y | Target |\n|---|--:|--:|--:|--:|--:|---|"
+    )
+    print(
+        f"| SMPI: the halo (Y) | {SIDE**3:,} | {SIDE**3:,} x {STEPS} | {peer.seconds:.2f} | {peer.megabytes:,.0f} | 1 | |",
         flush=True,
     )
-    usages = []
+    usages: dict[str, Usage] = {}
     for work in WORKS:
-        usages.append(usage := measure([PROGRAM, "run", *work.arguments, "--json"], repeats))
+        usages[work.name] = usage = measure([PROGRAM, "run", *work.arguments, "--json"], repeats)
         result = json.loads(usage.output)
         cells = [
             work.name + (" (approximate)" if result["approximate"] else ""),
             f"{result['ranks']:,}",
-            f"{result['simulated']['ranks']:,}",
+            f"{result['simulated']['ranks']:,} x {result['simulated']['steps']:,}",
         ]
         cells += [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.3f}"]
-        print("|", " | ".join([*cells, target_text(work, usage, peer.seconds)]), "|", flush=True)
+        print("|", " | ".join([*cells, target_text(work, usage, peer.seconds, usages)]), "|", flush=True)
 
-    base, more_ranks, more_steps = usages[:3]
+    advice = measure([PROGRAM, "advise", "gkv-k", "--jobs=1"], repeats)
+    target = target_text(Work("", [], 2), advice, peer.seconds, usages)
+    print(
+        f"| advise gkv-k | | | {advice.seconds:.2f} | {advice.megabytes:,.0f} | {advice.seconds / peer.seconds:.3f} | {target} |"
+    )
+
+    base = usages["The same halo"]
     ours, theirs = json.loads(base.output)["time_s"], max(map(float, peer.output.split()))
     print(
         f"\nThe halo's ten steps take {1e3 * ours:.3f} ms by overlapsim"
         f" and {1e3 * theirs:.3f} ms by SMPI: {ours / theirs - 1:+.2%}."
     )
-    for name, usage, most_time, most_memory in [("ranks", more_ranks, 15, 11), ("steps", more_steps, 11, 1.1)]:
-        print(
-            f"Ten times the {name} take {usage.seconds / base.seconds:.1f} times the time (target {most_time})"
-            f" and {usage.megabytes / base.megabytes:.2f} times the memory (target {most_memory})."
-        )
     return 0 if abs(ours / theirs - 1) <= AGREEMENT else 1
 
 

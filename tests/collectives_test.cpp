@@ -141,7 +141,7 @@ TEST(Collectives, ASampleOfALongSeriesIsCloseToAllOfIt) {
                                         "platform.network.up=[10]", "job.mapping=random"});
   const Json sampled = run(scenario);
   const Json whole = run(scenario, {.method = {.approximation = Method::Approximation::never}});
-  EXPECT_THAT(sampled["time_s"], close_to(whole["time_s"], 0.05));
+  EXPECT_THAT(sampled["time_s"], close_to(whole["time_s"], 0.02));
   EXPECT_EQ(sampled["traffic"]["messages"], 3000 * 2999);
   EXPECT_EQ(sampled["approximate"], true);
   EXPECT_EQ(whole["approximate"], false);
@@ -332,7 +332,7 @@ TEST(Collectives, TheDefaultIsWithinTenPercentOfMessagesInJobsThatGoInStep) {
   // Their messages take seconds each, so the first few such jobs must do.
   constexpr int wanted = 4;
   int in_step = 0;
-  for (unsigned seed = 100; seed < 220 && in_step < wanted; ++seed) {
+  for (unsigned seed = 100; seed < 400 && in_step < wanted; ++seed) {
     const Scenario job = realistic_job(seed, {33, 36});
     if (!has_rounds_in_step(job)) continue;
     ++in_step;
@@ -340,6 +340,44 @@ TEST(Collectives, TheDefaultIsWithinTenPercentOfMessagesInJobsThatGoInStep) {
         << json_text(job.document);
   }
   EXPECT_EQ(in_step, wanted);
+}
+
+TEST(Collectives, RoundsInStepLoadTheLinksAsTheirMessagesDo) {
+  // Columns of the grid lie on the same nodes, and rows run across several.
+  for (const char* network :
+       {R"({"down": [3, 8], "up": [2]})", R"({"down": [3, 8], "up": [2], "routing": "static"})", R"({"shape": [6, 4]})",
+        R"({"groups": 2, "routers": [4], "nodes_per_router": 3, "global_links": 2, "routing": "adaptive"})"}) {
+    const Scenario scenario =
+        graph("[4,36]", R"({"op": "alltoall", "algorithm": "scattered", "axes": [1], "bytes": "1 kB"},
+        {"op": "alltoall", "algorithm": "scattered", "bytes": "3 kB"})",
+              {fmt::format("platform.network={}", network), "platform.network.link_bandwidth=1 GB/s",
+               "job.ranks_per_node=6", "job.mapping=linear"});
+    const Json in_step = run(with_settings(scenario, {"job.collectives=in-step"}));
+    const Json singly = run(with_settings(scenario, {"job.collectives=messages"}));
+    for (const char* key : {"messages", "bytes", "mean_hops"})
+      EXPECT_THAT(in_step["traffic"][key], close_to(singly["traffic"][key])) << network;
+    ASSERT_EQ(in_step["links"].size(), singly["links"].size());
+    for (std::size_t kind = 0; kind < singly["links"].size(); ++kind)
+      EXPECT_THAT(in_step["links"][kind]["bytes"], close_to(singly["links"][kind]["bytes"])) << network;
+  }
+}
+
+TEST(Collectives, ARingHidesTheLatencyBetweenNodesBehindItsCopies) {
+  // A node's 7 copies take 7 ms, and the message that leaves it 1 ms and 2 us.
+  for (const char* model : {"job.collectives=in-step", "job.collectives=messages"}) {
+    EXPECT_THAT(time_of(collective("allgather", "ring", 16,
+                                   {model, "job.ranks_per_node=8", "platform.mpi.node_latency=0 s",
+                                    "platform.mpi.node_bandwidth=1 GB/s"})),
+                close_to(15 * 7 * megabyte))
+        << model;
+  }
+}
+
+TEST(Collectives, AllPairsOnATorusReachTheBusiestLinkHalfWayThroughTheirPosts) {
+  // On a ring of 8, all pairs put 8 messages on a link. The last of 7 is posted 6 overheads after the first.
+  const Settings slow_posts = torus("[8]", {"job.collectives=in-step", "platform.mpi.overhead=0.5 ms"});
+  EXPECT_THAT(time_of(collective("alltoall", "direct", 8, slow_posts)),
+              close_to((1 + 6 / 2.0) * 0.5e-3 + latency + 8 * megabyte));
 }
 
 TEST(Collectives, EarlyMembersExchangeWhileTheyWaitForALateOne) {

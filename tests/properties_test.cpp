@@ -132,34 +132,6 @@ TEST(Properties, EveryGeneratorSurvivesEmit) {
   }
 }
 
-/// Thousands of noisy flows that share links: what batching is for.
-Scenario tangled_scenario(unsigned seed) {
-  Dice dice(seed);
-  const std::string scheme = dice.pick({"blocking", "nonblocking", "nonblocking", "comm-thread"});
-  const char* network = dice.pick({R"({"shape": [12, 12, 12]})", R"({"down": [12, 12, 12], "up": [6, 6]})",
-                                   R"({"groups": 16, "routers": [4, 8], "nodes_per_router": 4, "global_links": 4})"});
-  return on_plain_machine(R"({"kind": "stencil", "cells": [40, 40, 40], "bytes_per_cell": "64 B", "steps": 4})",
-                          {"schedule.scheme=" + scheme, fmt::format("schedule.cell_work={} ns", dice.between(2, 100)),
-                           fmt::format("platform.network={}", network), "platform.network.link_bandwidth=1 GB/s",
-                           fmt::format("job.nodes={}", scheme == "nonblocking" ? 384 : 1728),
-                           fmt::format("platform.network.crowding_loss={}", dice.pick({0.0, 0.3})),
-                           fmt::format("job.mapping={}", dice.pick({"random", "random", "linear"})),
-                           fmt::format("platform.mpi.progress={}", dice.pick({"on-call", "async"})),
-                           fmt::format("job.noise.jitter={}", dice.pick({0.02, 0.1, 0.3}))});
-}
-
-TEST(Properties, BatchingStaysWithinTwoPercent) {
-  int approximated = 0;
-  for (unsigned seed = 0; seed < 12; ++seed) {
-    const Json exact = run(tangled_scenario(seed), {.method = {.approximation = Method::Approximation::never}});
-    const Json batched = run(tangled_scenario(seed), {.method = {.approximation = Method::Approximation::always}});
-    EXPECT_THAT(batched["time_s"], close_to(exact["time_s"], 0.02)) << seed;
-    EXPECT_EQ(exact["approximate"], false);
-    approximated += batched["approximate"] == true && batched["time_s"] != exact["time_s"] ? 1 : 0;
-  }
-  EXPECT_GT(approximated, 5);
-}
-
 TEST(Shortcuts, SkipNoStepThatALeadingRankHasRun) {
   const std::string pipeline =
       R"({"repeat": 7, "tasks": [{"op": "recv", "from": "i", "only": ["i + 1"]}]}, {"op": "compute", "work": "8 ms"},

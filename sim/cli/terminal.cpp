@@ -63,7 +63,7 @@ void ProgressBar::warn_if_slow(double share, double passed) {
     return;
   const std::string outlook =
       share > 0 ? fmt::format("at this pace, the work takes about {:.0f} minutes", whole / minute)
-                : fmt::format("no run has ended after {:.0f} s, so the work may take minutes", passed);
+                : fmt::format("no part of the work has ended after {:.0f} s, so it may take minutes", passed);
   std::fputs(fmt::format("overlapsim: {}. Fewer ranks or steps are quicker.\n", outlook).c_str(), stderr);
 }
 

@@ -127,6 +127,11 @@ bool Pattern::is_all_pairs(int size) const {
   return offsets != nullptr && offsets->count == size - 1;
 }
 
+const Offsets* Pattern::as_band(int size) const {
+  const auto* offsets = std::get_if<Offsets>(&kind_);
+  return offsets != nullptr && offsets->count > 1 && offsets->extent == size ? offsets : nullptr;
+}
+
 std::pair<std::size_t, PatternKey> Pattern::key() const {
   return {kind_.index(), std::visit([](const auto& kind) { return kind.key(); }, kind_)};
 }

@@ -31,6 +31,7 @@ struct Offsets {
   int stride = 1;
 
   PatternKey key() const { return {extent, first, count, stride}; }
+  int least_offset() const { return first < 0 ? first - count + 1 : first; }
   void add(int place, bool sends, Partners& partners) const;
 };
 
@@ -152,6 +153,9 @@ class Pattern {
 
   /// Whether every member of a team of `size` sends to every other.
   bool is_all_pairs(int size) const;
+
+  /// Null unless each member of a team of `size` sends to several places in a row.
+  const Offsets* as_band(int size) const;
 
   /// Equal on one team for the same messages in the same proportions.
   std::pair<std::size_t, PatternKey> key() const;

@@ -6,7 +6,7 @@
 #include "replay/accounting/outcomes.hpp"
 #include "replay/capacity.hpp"
 #include "replay/mpi/deadlock.hpp"
-#include "replay/shortcuts/rank_sample.hpp"
+#include "replay/shortcuts/choices.hpp"
 #include "replay/shortcuts/symmetry.hpp"
 #include "replay/threads/ranks.hpp"
 
@@ -17,27 +17,7 @@ namespace {
 constexpr double rounding_of_sums = 1e-10;
 
 constexpr double work_between_reviews = 1e5;
-
-// Rates get slack once their reviews look at each use many times, and are headed for several seconds of work.
-constexpr double least_effort = 3e7;
-constexpr double slow_effort = 1.5e8;
-constexpr double tangled = 20;
-constexpr double rate_slack = 0.002;
-
-// Steps are extrapolated in a run that is headed for so many events, which take some seconds, once it has had the
-// fewer.
-constexpr double slow_events = 1.2e7;
-constexpr double least_events = 2e6;
-constexpr double uses_as_dear_as_an_event = 4;
-
-// Noisy ranks are sampled in a run with more tasks than the first, and the sample gets about the second.
-constexpr double slow_task_runs = 3e6;
-constexpr double sampled_task_runs = 1e6;
-
-/// Without shortcuts a run must match the folded one, which is small and so exact.
-bool may_approximate(const Method& method, const Job& job) {
-  return method.approximation != Method::Approximation::never && (method.shortcuts || job.noise.varies_by_rank());
-}
+constexpr double routed_as_dear_as_a_task = 20;
 
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {
@@ -137,30 +117,34 @@ class Replay final : public Kernel::Listener {
     if (work() >= next_review_) review();
   }
 
-  /// In events. Choices rest on this and not on a clock, so that a run always gives the same result.
-  double work() const {
-    const Sharing& sharing = context_.kernel.sharing();
-    return events_ + (sharing.effort() + sharing.input()) / uses_as_dear_as_an_event;
-  }
+  double work() const { return work_of(events_, context_.kernel.sharing()); }
 
   void extrapolate() {
-    const bool is_wanted = options_.method.approximation == Method::Approximation::always ||
-                           work() > std::max(least_events, slow_events * agenda_.share_done());
-    if (cut_after_ == none ? !is_wanted || !extrapolation_.has_settled() : extrapolation_.ended_cycles() < cut_after_)
-      return;
+    const bool is_time = cut_after_ != none ? extrapolation_.ended_cycles() >= cut_after_
+                                            : is_extrapolation_due(options_.method, work(), agenda_.share_done()) &&
+                                                  extrapolation_.has_settled();
+    if (!is_time) return;
     if (const auto skip = extrapolation_.cut()) {
       repeats_.close();
       agenda_.leave_out(*skip);
     }
   }
 
+  /// A long collective ends no task for a long time, so its messages count too.
+  double share_of_work(double share_of_tasks) const {
+    const double messages = services_.collectives.pacing().messages();
+    if (messages == 0 || repeats_.skipped().steps + extrapolation_.skipped_steps() > 0) return share_of_tasks;
+    const double sent = std::min(messages, context_.tally.messages * context_.folding.copies());
+    return (share_of_tasks * task_runs_ + sent / routed_as_dear_as_a_task) /
+           (task_runs_ + messages / routed_as_dear_as_a_task);
+  }
+
   void review() {
-    const Sharing& sharing = context_.kernel.sharing();
+    Sharing& sharing = context_.kernel.sharing();
     next_review_ = work() + work_between_reviews;
     const double done = agenda_.share_done();
-    if (options_.on_progress) options_.on_progress(done);
-    const bool is_slow = sharing.effort() > std::max({least_effort, slow_effort * done, tangled * sharing.input()});
-    if (context_.may_approximate && is_slow) context_.kernel.sharing().allow_slack(rate_slack);
+    if (options_.on_progress) options_.on_progress(share_of_work(done));
+    if (context_.may_approximate && is_slack_due(sharing, done)) sharing.allow_slack(rate_slack);
   }
 
   void skip_steps() {
@@ -204,6 +188,7 @@ class Replay final : public Kernel::Listener {
   Agenda agenda_;
   Ranks ranks_;
   std::vector<Representative> stalling_;
+  double task_runs_ = count_task_runs(context_.setup.graph);
   double events_ = 0;
   double next_review_ = 0;
 };
@@ -219,16 +204,6 @@ std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, con
   return waiting > rounding_of_sums * outcome.time ? waiting : 0;
 } catch (const InputError&) {
   return std::nullopt;
-}
-
-std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method) {
-  if (!method.shortcuts) return {};
-  if (!setup.job.noise.varies_by_rank()) return find_symmetries(setup, plan);
-  const bool is_forced = method.approximation == Method::Approximation::always;
-  if (!may_approximate(method, setup.job) || !can_sample_ranks(setup.job.noise) ||
-      (!is_forced && count_task_runs(setup.graph) <= slow_task_runs))
-    return {};
-  return sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs);
 }
 
 }  // namespace

@@ -10,8 +10,8 @@ namespace {
 constexpr double most_unsampled_messages = 1 << 23;
 
 /// A sample has so many rounds, or fewer where a round holds several messages of a member.
-constexpr double largest_sample = 32;
-constexpr double smallest_sample = 8;
+constexpr double largest_sample = 128;
+constexpr double smallest_sample = 64;
 
 int sample_size(const Stage& stage) {
   return static_cast<int>(std::max(smallest_sample, largest_sample * stage.rounds / stage.sends));
@@ -84,7 +84,7 @@ void Lockstep::go_on(int id) {
 }
 
 /// The first and the last round run as they are. Those between are cut into equal runs, and one round stands for each:
-/// 1,002 rounds with a sample of 32 make runs of 32. Its place in the run goes by the golden ratio, so that it keeps
+/// 1,002 rounds with a sample of 128 make runs of 8. Its place in the run goes by the golden ratio, so that it keeps
 /// no rhythm with the nodes or the switches.
 void Lockstep::choose_round(March& march, bool may_sample) {
   const Stage& stage = *march.stage;

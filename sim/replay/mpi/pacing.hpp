@@ -18,6 +18,9 @@ class Pacing {
 
   Pace of(const Lowering::Kind& kind, const Stage& stage) const;
 
+  /// Of all collectives, ranks and steps.
+  double messages() const { return dense_messages_ + sparse_messages_; }
+
  private:
   const Setup& setup_;
   double dense_messages_ = 0;  ///< Of the whole run, before folding.

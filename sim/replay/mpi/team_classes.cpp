@@ -19,6 +19,58 @@ std::vector<Endpoint> endpoints_of(std::span<const int> ranks, const Setup& setu
   return gather(endpoints, 1);
 }
 
+/// From a place on, so many in a row are on its node.
+struct NodeRun {
+  int node;
+  int length;
+};
+
+std::vector<NodeRun> node_runs(const Team& team, const Setup& setup) {
+  std::vector<NodeRun> runs(team.size);
+  for (int place = team.size - 1; place >= 0; --place) {
+    const int node = setup.node_of(team.rank_at(place));
+    const bool goes_on = place + 1 < team.size && runs[place + 1].node == node;
+    runs[place] = {node, goes_on ? runs[place + 1].length + 1 : 1};
+  }
+  return runs;
+}
+
+/// Joins the messages that come in a row between the same two nodes.
+class Bundler {
+ public:
+  Bundler(Footprints& footprints, Footprint& footprint, bool lists_pairs)
+      : footprints_(footprints), footprint_(footprint), lists_pairs_(lists_pairs) {}
+
+  void add(NodePair nodes, double messages, double shares) {
+    if (bundle_.nodes != nodes) {
+      flush();
+      bundle_ = {nodes};
+    }
+    bundle_.messages += messages;
+    bundle_.shares += shares;
+  }
+
+  /// Returns the pairs of nodes, if they were to be listed.
+  std::vector<NodePair> finish() {
+    flush();
+    footprints_.end_bundles(footprint_);
+    return std::move(pairs_);
+  }
+
+ private:
+  void flush() {
+    if (bundle_.messages == 0) return;
+    footprints_.add_bundle(footprint_, bundle_);
+    if (lists_pairs_) pairs_.push_back(bundle_.nodes);
+  }
+
+  Footprints& footprints_;
+  Footprint& footprint_;
+  bool lists_pairs_;
+  Bundle bundle_;
+  std::vector<NodePair> pairs_;
+};
+
 }  // namespace
 
 TeamClasses::TeamClasses(Context& context, Footprints& footprints, const Groups& teams, std::size_t& kept_uses)
@@ -111,36 +163,36 @@ void TeamClasses::add_all_pairs(RoundLoad& load, std::span<const int> senders, s
 void TeamClasses::add_pairs(RoundLoad& load, std::span<const int> senders, const Team& team, const Pattern& pattern,
                             const Task& task, const RankTest& passes) {
   const Setup& setup = context_.setup;
-  std::vector<NodePair> node_pairs;
-  Bundle bundle;  // Messages in a row between the same two nodes are added at once.
-  const auto route = [&] {
-    if (bundle.messages == 0) return;
-    footprints_.add_bundle(load.footprint, bundle);
-    if (setup.platform.network.crowding_loss > 0) node_pairs.push_back(bundle.nodes);
-  };
+  Bundler bundler(footprints_, load.footprint, setup.platform.network.crowding_loss > 0);
+  const Offsets* band = passes || footprints_.limits_ranks() ? nullptr : pattern.as_band(team.size);
+  const std::vector<NodeRun> runs = band == nullptr ? std::vector<NodeRun>() : node_runs(team, setup);
   for (const int rank : senders) {
     const int place = modulo(teams_.place_of(rank) - team.turn, team.size);
+    const int node = setup.node_of(rank);
+    if (band != nullptr) {
+      load.most_sends = band->count;
+      load.largest_share = 1;
+      for (int at = modulo(place + band->least_offset(), team.size), left = band->count; left > 0;) {
+        const int messages = std::min(left, runs[at].length);
+        bundler.add({node, runs[at].node}, messages, messages);
+        left -= messages;
+        at = at + messages < team.size ? at + messages : 0;
+      }
+      continue;
+    }
     const Partners sends = pattern.sends(place);
     load.most_sends = std::max<int>(load.most_sends, std::ssize(sends));
     for (const auto& [peer, share] : sends) {
       const int receiver = team.rank_at(peer);
       if (passes && !passes(receiver)) continue;
-      const NodePair nodes{setup.node_of(rank), setup.node_of(receiver)};
-      if (bundle.nodes != nodes) {
-        route();
-        bundle = {nodes};
-      }
-      ++bundle.messages;
-      bundle.shares += share;
+      bundler.add({node, setup.node_of(receiver)}, 1, share);
       load.largest_share = std::max(load.largest_share, share);
-      if (!footprints_.limits_ranks() || nodes.is_one_node()) continue;
+      if (!footprints_.limits_ranks() || node == setup.node_of(receiver)) continue;
       footprints_.add_sender(load.footprint, rank, share, task);
       footprints_.add_receiver(load.footprint, receiver, share);
     }
   }
-  route();
-  footprints_.end_bundles(load.footprint);
-  load.streams = footprints_.streams(std::move(node_pairs));
+  load.streams = footprints_.streams(bundler.finish());
   // In every pattern that reduces or gathers, no member receives more messages than the first.
   load.most_receives = std::max(1, static_cast<int>(pattern.receives(0).size()));
   load.most_received = load.largest_share * load.most_receives;

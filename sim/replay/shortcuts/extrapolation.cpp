@@ -6,8 +6,13 @@
 namespace overlapsim {
 namespace {
 
-/// Ranks can keep in step for a dozen cycles, at a steady pace, before they fall into a pattern that is 5% faster.
-constexpr int least_cycles = 20;
+// Ranks that share links can keep in step for a hundred cycles, at a steady pace, and then fall into a pattern that is
+// a fifth faster. So few cycles suffice only where they all meet in each, or where so many are out of step already, by
+// this share of a cycle, that a change in one place counts for little.
+constexpr int few_cycles = 20;
+constexpr int many_cycles = 300;
+constexpr int many_ranks = 8192;
+constexpr double out_of_step = 0.1;
 
 // As shares of the pace: its standard error, its change from one part of the run to the next, and the gap between the
 // last rank's and the mean rank's.
@@ -29,6 +34,15 @@ constexpr double least_saving = 0.2;
 /// Past so many cycles the search ends, so that memory does not grow with the steps.
 constexpr int most_cycles = 1 << 20;
 
+/// Whether a blocking collective makes every rank wait for every other.
+bool do_all_meet(const Plan& plan) {
+  return std::any_of(plan.entries.begin(), plan.entries.end(), [](const Plan::Entry& entry) {
+    return entry.collective != nullptr && entry.task->mode == Mode::blocking &&
+           !has_root(entry.collective->collective.op) &&
+           entry.collective->communicators->teams(Level::group).count() == 1;
+  });
+}
+
 }  // namespace
 
 Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_steps)
@@ -36,7 +50,8 @@ Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_s
       steps_(context.setup.graph.steps),
       kept_steps_(kept_steps),
       cycle_steps_(static_cast<int>(std::min<double>(steps_, cycle_of(context.setup.graph)))),
-      is_open_(is_allowed && steps_ / cycle_steps_ > least_cycles) {
+      all_meet_(do_all_meet(context.plan)),
+      is_open_(is_allowed && steps_ / cycle_steps_ > few_cycles) {
   for (const Representative who : context.folding.representatives())
     working_ranks_ += context.setup.graph.program(context.folding.rank(who)).empty() ? 0 : 1;
 }
@@ -71,10 +86,13 @@ double Extrapolation::drift(int from, int middle, int to) const {
 
 bool Extrapolation::has_settled() const {
   const int end = ended_cycles_;
-  if (end < (steps_ % cycle_steps_ == 0 ? least_cycles : cycles_beside_a_part)) return false;
+  if (end < few_cycles || (steps_ % cycle_steps_ != 0 && end < cycles_beside_a_part)) return false;
   const int start = end / 2;
   const int middle = (start + end) / 2;
   const double whole = pace(start, end);
+  const bool is_mixed =
+      working_ranks_ >= many_ranks && cycles_[start].last_end - cycles_[start].mean_end >= out_of_step * whole;
+  if (end < many_cycles && !all_meet_ && !is_mixed) return false;
   if (std::abs(pace(start / 2, start) - whole) > most_change * whole) return false;
   if (std::abs(pace(start, middle) - pace(middle, end)) > most_change * whole) return false;
   if (std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end)) > most_gap * whole)

@@ -57,6 +57,7 @@ class Extrapolation {
   int steps_;
   int kept_steps_;
   int cycle_steps_;
+  bool all_meet_;
   bool is_open_;
   int working_ranks_ = 0;      ///< That have any task.
   int begun_steps_ = 1;        ///< By the fastest rank.

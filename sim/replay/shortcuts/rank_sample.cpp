@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/workload.hpp"
+#include "replay/shortcuts/folding.hpp"
 
 namespace overlapsim {
 namespace {
@@ -15,6 +16,18 @@ constexpr double most_loss = 0.01;
 /// The slowest of n nodes is all but sure to be within 3 / n of the greatest spread. This many for each unit of spread
 /// keep that to 0.5%.
 constexpr double nodes_for_spread = 600;
+
+/// How many places the shift moves the first rank, along the axis of the ranks' grid where that is most.
+int reach_of(Shift shift, const Setup& setup, const NodeRanks& on_node) {
+  const Grid& ranks = setup.graph.ranks;
+  const int moved = on_node.counterpart(0, shift.apply(setup.node_of(0)));
+  int reach = 0;
+  for (int axis = 0; axis < ranks.axes(); ++axis) {
+    const int place = ranks.coordinate(moved, axis);
+    reach = std::max(reach, std::min(place, ranks.extent(axis) - place));
+  }
+  return reach;
+}
 
 }  // namespace
 
@@ -30,8 +43,12 @@ std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetrie
 
   // The longest period is shortened first, which keeps the sample compact.
   std::vector<int> periods;
-  periods.reserve(symmetries.size());
-  for (const Shift& shift : symmetries) periods.push_back(shift.order());
+  std::vector<int> reaches;
+  const NodeRanks on_node(setup);
+  for (const Shift& shift : symmetries) {
+    periods.push_back(shift.order());
+    reaches.push_back(reach_of(shift, setup, on_node));
+  }
   for (double copies = 1; copies < wanted_copies;) {
     int chosen = none;
     int shorter = 0;
@@ -40,8 +57,8 @@ std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetrie
       const auto present = std::find(choices.begin(), choices.end(), periods[index]);
       if (present == choices.begin()) continue;
       const int next = *std::prev(present);
-      if (next < least_period || copies * periods[index] / next > most_copies) continue;
-      if (chosen != none && periods[index] <= periods[chosen]) continue;
+      if (next * reaches[index] < least_period || copies * periods[index] / next > most_copies) continue;
+      if (chosen != none && periods[index] * reaches[index] <= periods[chosen] * reaches[chosen]) continue;
       chosen = index;
       shorter = next;
     }

@@ -1,0 +1,56 @@
+#include "replay/shortcuts/choices.hpp"
+
+#include <algorithm>
+
+#include "graph/workload.hpp"
+#include "replay/shortcuts/rank_sample.hpp"
+#include "replay/shortcuts/symmetry.hpp"
+
+namespace overlapsim {
+namespace {
+
+// Rates get slack once their reviews look at each use many times, and are headed for several seconds of work.
+constexpr double least_effort = 3e7;
+constexpr double slow_effort = 1.5e8;
+constexpr double tangled = 20;
+
+// Steps are extrapolated in a run that is headed for so many events, which take some seconds, once it has had the
+// fewer.
+constexpr double slow_events = 1.2e7;
+constexpr double least_events = 2e6;
+constexpr double uses_as_dear_as_an_event = 4;
+
+// Noisy ranks are sampled in a run with more tasks than the first, and the sample gets about the second.
+constexpr double slow_task_runs = 3e6;
+constexpr double sampled_task_runs = 1e6;
+
+}  // namespace
+
+/// Without shortcuts a run must match the folded one, which is small and so exact.
+bool may_approximate(const Method& method, const Job& job) {
+  return method.approximation != Method::Approximation::never && (method.shortcuts || job.noise.varies_by_rank());
+}
+
+std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method) {
+  if (!method.shortcuts) return {};
+  if (!setup.job.noise.varies_by_rank()) return find_symmetries(setup, plan);
+  const bool is_forced = method.approximation == Method::Approximation::always;
+  if (!may_approximate(method, setup.job) || !can_sample_ranks(setup.job.noise) ||
+      (!is_forced && count_task_runs(setup.graph) <= slow_task_runs))
+    return {};
+  return sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs);
+}
+
+double work_of(double events, const Sharing& sharing) {
+  return events + (sharing.effort() + sharing.input()) / uses_as_dear_as_an_event;
+}
+
+bool is_slack_due(const Sharing& sharing, double done) {
+  return sharing.effort() > std::max({least_effort, slow_effort * done, tangled * sharing.input()});
+}
+
+bool is_extrapolation_due(const Method& method, double work, double done) {
+  return method.approximation == Method::Approximation::always || work > std::max(least_events, slow_events * done);
+}
+
+}  // namespace overlapsim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "kernel/sharing.hpp"
+#include "replay/plan.hpp"
+#include "replay/replay.hpp"
+
+// When a run turns to means that are not exact. That rests on counted work and on no clock, so a run always gives the
+// same result. `done` is the share of its tasks that have ended.
+namespace overlapsim {
+
+/// By so much a bottleneck's level may be off before others hear of it. Ten times as much has kept ranks in step that
+/// would have drifted apart, and saves little more.
+inline constexpr double rate_slack = 0.002;
+
+bool may_approximate(const Method& method, const Job& job);
+
+/// The symmetries of a job without noise. With noise, those of a sample of its ranks, if it is large.
+std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method);
+
+/// In events.
+double work_of(double events, const Sharing& sharing);
+
+bool is_slack_due(const Sharing& sharing, double done);
+bool is_extrapolation_due(const Method& method, double work, double done);
+
+}  // namespace overlapsim
