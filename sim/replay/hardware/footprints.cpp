@@ -6,6 +6,7 @@ namespace overlapsim {
 namespace {
 
 constexpr std::ptrdiff_t few_uses = 8;
+constexpr std::ptrdiff_t recent_headings = 12;
 
 /// A round in which the mean node sends to more nodes than these crowds its links so much that other traffic between
 /// the same nodes may count again. That changes a link's loss by less than a fifteenth.
@@ -53,8 +54,18 @@ void Footprints::add(Link link, double messages) {
 
 void Footprints::aim(Link pool, int node, double messages) {
   const int span = context_.setup.topology().kinds()[pool.kind].span;
-  footprint_->headings.push_back({resources_.of_link(pool).resource, pool.kind,
-                                  node == none ? none : context_.folding.seen_from(pool.node, node) / span, messages});
+  const Heading heading{resources_.of_link(pool).resource, pool.kind,
+                        node == none ? none : context_.folding.seen_from(pool.node, node) / span, messages};
+  // The routes from one leaf mostly repeat its latest headings. The rest are summed by `merge`.
+  std::vector<Heading>& headings = footprint_->headings;
+  const auto same = std::find_if(
+      headings.end() - std::min(std::ssize(headings), recent_headings), headings.end(),
+      [&](const Heading& other) { return other.resource == heading.resource && other.neighbour == heading.neighbour; });
+  if (same == headings.end()) {
+    headings.push_back(heading);
+  } else {
+    same->weight += messages;
+  }
 }
 
 void Footprints::add_turns(int node, double sent, double received) {

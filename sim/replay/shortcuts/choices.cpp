@@ -10,7 +10,7 @@ namespace overlapsim {
 namespace {
 
 // Rates get slack once their reviews look at each use many times, and are headed for several seconds of work.
-constexpr double least_effort = 3e7;
+constexpr double least_effort = 1e7;
 constexpr double slow_effort = 1.5e8;
 constexpr double tangled = 20;
 
