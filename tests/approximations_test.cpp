@@ -67,6 +67,22 @@ TEST(Approximations, ExtrapolateWholeCyclesOfSteps) {
   EXPECT_LT(result["simulated"]["steps"], 1000);
 }
 
+TEST(Approximations, RanksWithoutTasksAreIdleInExtrapolatedSteps) {
+  const char* tasks = R"({"op": "compute", "work": "8 ms", "only": [0, 1]},
+                         {"op": "barrier", "group": "0", "only": [0, 1]})";
+  const Json result = run(graph("4", tasks, {"schedule.steps=10000", "job.noise.jitter=0.01"}), roughly);
+  EXPECT_LT(result["simulated"]["steps"], 5000);
+  EXPECT_THAT(result["idle_s"], close_to(result["time_s"].get<double>() / 2, 1e-4));
+}
+
+TEST(Approximations, RanksThatNeverMeetAreNotTakenToWait) {
+  const Json result = run(graph("16", R"({"op": "compute", "work": "8 ms"}, {"op": "write", "bytes": "1 kB"})",
+                                {"schedule.steps=2000", "platform.storage.bandwidth=1 GB/s", "job.noise.jitter=0.001",
+                                 "job.noise.node_spread=0.02"}),
+                          roughly);
+  EXPECT_LT(result["exposed_s"], 2000 * 16 * 1e-6);
+}
+
 TEST(Approximations, ExtrapolateNoStepsBeforeRareDetoursAreSeen) {
   // One step in 500 is struck, and that adds a tenth to the run.
   const Scenario scenario =

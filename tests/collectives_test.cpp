@@ -373,13 +373,6 @@ TEST(Collectives, ARingHidesTheLatencyBetweenNodesBehindItsCopies) {
   }
 }
 
-TEST(Collectives, AllPairsOnATorusReachTheBusiestLinkHalfWayThroughTheirPosts) {
-  // On a ring of 8, all pairs put 8 messages on a link. The last of 7 is posted 6 overheads after the first.
-  const Settings slow_posts = torus("[8]", {"job.collectives=in-step", "platform.mpi.overhead=0.5 ms"});
-  EXPECT_THAT(time_of(collective("alltoall", "direct", 8, slow_posts)),
-              close_to((1 + 6 / 2.0) * 0.5e-3 + latency + 8 * megabyte));
-}
-
 TEST(Collectives, EarlyMembersExchangeWhileTheyWaitForALateOne) {
   // On a ring of 8, all pairs put 8 messages on a link. The late rank alone puts 3.5 on each of its own.
   for (const char* model : {"job.collectives=in-step", "job.collectives=messages"}) {

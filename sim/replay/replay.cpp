@@ -54,6 +54,7 @@ class Replay final : public Kernel::Listener {
     // That leaves out the time after each rank's last step, which does not grow with the steps.
     if (const double skipped = extrapolation_.skipped_steps(); skipped > 0)
       context_.tally.add(Tally(context_.tally), skipped / (context_.setup.graph.steps - skipped));
+    context_.tally.parts.idle += extrapolation_.skipped_idle_time();
     ranks_.close_books();
     context_.tally.add(repeats_.skipped().tally, 1);
     return outcome();

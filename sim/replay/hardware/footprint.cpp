@@ -48,7 +48,6 @@ void Footprint::merge() {
 }
 
 void Footprint::take_off(const Footprint& part) {
-  late_weight = 0;
   subtract(uses, part.uses);
   subtract(turns, part.turns);
   subtract(headings, part.headings);

@@ -41,10 +41,9 @@ struct Footprint {
   double shares = 0;  ///< Of that size, summed over the messages.
   double crossings = 0;
   double hops = 0;
-  double in_node = 0;      ///< Of the messages.
-  double late_weight = 0;  ///< Of the busiest link, where its messages are likely to be posted late.
-  int most_hops = none;    ///< `none` if no message leaves its node.
-  int first_links = 0;     ///< Of a single message: so many of its uses are links.
+  double in_node = 0;    ///< Of the messages.
+  int most_hops = none;  ///< `none` if no message leaves its node.
+  int first_links = 0;   ///< Of a single message: so many of its uses are links.
 
   /// Keeps the buffers.
   void clear() {
@@ -52,7 +51,7 @@ struct Footprint {
     turns.clear();
     headings.clear();
     slowest_link = unlimited;
-    messages = shares = crossings = hops = in_node = late_weight = 0;
+    messages = shares = crossings = hops = in_node = 0;
     most_hops = none;
   }
 

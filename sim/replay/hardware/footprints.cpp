@@ -6,7 +6,6 @@ namespace overlapsim {
 namespace {
 
 constexpr std::ptrdiff_t few_uses = 8;
-constexpr std::ptrdiff_t recent_headings = 12;
 
 /// A round in which the mean node sends to more nodes than these crowds its links so much that other traffic between
 /// the same nodes may count again. That changes a link's loss by less than a fifteenth.
@@ -54,18 +53,8 @@ void Footprints::add(Link link, double messages) {
 
 void Footprints::aim(Link pool, int node, double messages) {
   const int span = context_.setup.topology().kinds()[pool.kind].span;
-  const Heading heading{resources_.of_link(pool).resource, pool.kind,
-                        node == none ? none : context_.folding.seen_from(pool.node, node) / span, messages};
-  // The routes from one leaf mostly repeat its latest headings. The rest are summed by `merge`.
-  std::vector<Heading>& headings = footprint_->headings;
-  const auto same = std::find_if(
-      headings.end() - std::min(std::ssize(headings), recent_headings), headings.end(),
-      [&](const Heading& other) { return other.resource == heading.resource && other.neighbour == heading.neighbour; });
-  if (same == headings.end()) {
-    headings.push_back(heading);
-  } else {
-    same->weight += messages;
-  }
+  footprint_->headings.push_back({resources_.of_link(pool).resource, pool.kind,
+                                  node == none ? none : context_.folding.seen_from(pool.node, node) / span, messages});
 }
 
 void Footprints::add_turns(int node, double sent, double received) {
@@ -161,9 +150,6 @@ void Footprints::end_bundles(Footprint& footprint) {
 void Footprints::add_all_pairs(Footprint& footprint, std::span<const Endpoint> from, std::span<const Endpoint> to) {
   footprint_ = &footprint;
   if (to.size() > 1) footprint.most_hops = context_.setup.topology().route_all(from, to, *this);
-  if (platform_.network.topology == TopologyKind::torus) {
-    for (const Use& link : footprint.uses) footprint.late_weight = std::max(footprint.late_weight, link.weight);
-  }
   const double senders = total_ranks(from);
   const double receivers = total_ranks(to);
   for (const Endpoint& here : to) {

@@ -118,11 +118,6 @@ double Network::top_rate(const Footprint& footprint, double bytes) const {
                   footprint.in_node > 0 ? mpi.copy_bandwidth : unlimited);
 }
 
-double Network::late_link_seconds(const Footprint& footprint, double bytes) const {
-  const double yield = 1 - platform_.network.crowding_loss * (1 - 1 / std::max(1.0, footprint.late_weight));
-  return footprint.late_weight * bytes / (footprint.slowest_link * yield);
-}
-
 /// In an all-to-all each message goes to another rank, so it finds its connection cached as often as those fit.
 Effort Network::effort_of(const Call& call, const Stage* stage) const {
   const NetworkSpec& network = platform_.network;

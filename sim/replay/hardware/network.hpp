@@ -49,8 +49,6 @@ class Network {
   double mean_latency(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;
-  /// That the link of `late_weight` needs, when it is crowded.
-  double late_link_seconds(const Footprint& footprint, double bytes) const;
   /// `stage` is looked at only for a collective.
   Effort effort_of(const Call& call, const Stage* stage) const;
   /// `bound` is in bytes of one message a second. The messages are sent so many `times` in a row.

@@ -148,9 +148,7 @@ void Lockstep::start_round(int id, int cause) {
 void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
   const double largest = bytes * load.largest_share;
   const double posting = (std::max(load.most_sends, load.most_receives) - 1) * context_.setup.platform.mpi.overhead;
-  double shortest = march.hidden_delay + posting + largest / network_.top_rate(load.footprint, largest);
-  // Among all pairs on a torus, the links that lead back in the order of the ranks carry the later posts alone.
-  if (posting > 0) shortest = std::max(shortest, posting / 2 + network_.late_link_seconds(load.footprint, bytes));
+  const double shortest = march.hidden_delay + posting + largest / network_.top_rate(load.footprint, largest);
   network_.occupy(load.footprint, load.streams, 1);
   network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token,
                       network_.effort_of(march.last, march.stage), march.repeats);

@@ -16,6 +16,9 @@ constexpr Budget sparse_budget{1 << 19, 1 << 14};
 /// Where a member has a message for every other, rounds in step are close as long as all begin together.
 constexpr Budget dense_budget{1 << 16, 1 << 14};
 
+/// A ring's messages share few links, and so cost less.
+constexpr Budget ring_budget{1 << 17, 1 << 14};
+
 /// Once members are out of step, an eager ring's messages come in bursts, and the rounds of an all-to-all collide. They
 /// can then take three times as long, which is worth some seconds of work to find.
 constexpr Budget drifting_budget{1 << 21, 1 << 16};
@@ -25,9 +28,15 @@ constexpr double most_piece_messages = 1 << 18;
 
 bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
 
-/// An eager sender does not wait, so those with near partners run ahead.
+/// An eager sender does not wait, so in pairwise rounds those with near partners run ahead.
 bool drifts_by_itself(const Stage& stage, const Platform& platform) {
-  return stage.sends == stage.rounds && platform.mpi.is_eager(stage.round(0).bytes, false);
+  return !stage.is_ring && stage.sends == stage.rounds && platform.mpi.is_eager(stage.round(0).bytes, false);
+}
+
+Budget budget_of(const Stage& stage, bool drifts) {
+  if (!is_dense(stage)) return sparse_budget;
+  if (drifts) return drifting_budget;
+  return stage.is_ring ? ring_budget : dense_budget;
 }
 
 }  // namespace
@@ -65,9 +74,7 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
   const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
   if (stage.symmetry == Symmetry::any && !is_disturbed) return Pace::in_step;
-  const Budget budget =
-      is_dense(stage) ? (is_disturbed || drifts_by_itself(stage, setup_.platform) ? drifting_budget : dense_budget)
-                      : sparse_budget;
+  const Budget budget = budget_of(stage, is_disturbed || drifts_by_itself(stage, setup_.platform));
   const bool is_affordable = (is_dense(stage) ? dense_messages_ : sparse_messages_) <= budget.in_run &&
                              sends / stage.rounds <= budget.in_round;
   return is_affordable ? Pace::by_messages : Pace::in_step;

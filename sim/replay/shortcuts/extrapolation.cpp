@@ -20,6 +20,9 @@ constexpr double most_error = 0.003;
 constexpr double most_change = 0.005;
 constexpr double most_gap = 0.015;
 
+/// Nor may the gap be more than this share of the time that ranks wait for messages.
+constexpr double gap_in_waiting = 0.1;
+
 /// A trend is taken to last at most so many times as long as the run has so far.
 constexpr int longest_drift = 8;
 
@@ -35,11 +38,11 @@ constexpr double least_saving = 0.2;
 constexpr int most_cycles = 1 << 20;
 
 /// Whether a blocking collective makes every rank wait for every other.
-bool do_all_meet(const Plan& plan) {
-  return std::any_of(plan.entries.begin(), plan.entries.end(), [](const Plan::Entry& entry) {
+bool do_all_meet(const Context& context) {
+  return std::any_of(context.plan.entries.begin(), context.plan.entries.end(), [&](const Plan::Entry& entry) {
     return entry.collective != nullptr && entry.task->mode == Mode::blocking &&
            !has_root(entry.collective->collective.op) &&
-           entry.collective->communicators->teams(Level::group).count() == 1;
+           entry.collective->communicators->teams(Level::group).size(0) == context.setup.graph.ranks.size();
   });
 }
 
@@ -50,7 +53,7 @@ Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_s
       steps_(context.setup.graph.steps),
       kept_steps_(kept_steps),
       cycle_steps_(static_cast<int>(std::min<double>(steps_, cycle_of(context.setup.graph)))),
-      all_meet_(do_all_meet(context.plan)),
+      all_meet_(do_all_meet(context)),
       is_open_(is_allowed && steps_ / cycle_steps_ > few_cycles) {
   for (const Representative who : context.folding.representatives())
     working_ranks_ += context.setup.graph.program(context.folding.rank(who)).empty() ? 0 : 1;
@@ -95,8 +98,11 @@ bool Extrapolation::has_settled() const {
   if (end < many_cycles && !all_meet_ && !is_mixed) return false;
   if (std::abs(pace(start / 2, start) - whole) > most_change * whole) return false;
   if (std::abs(pace(start, middle) - pace(middle, end)) > most_change * whole) return false;
-  if (std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end)) > most_gap * whole)
-    return false;
+  // Ranks that never wait for each other end ever further apart, which is idle time and no waiting.
+  const double gap = std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end));
+  const TimeParts& parts = context_.tally.parts;
+  const double waiting = (parts.exposed - parts.writing) / working_ranks_ / context_.now();
+  if (gap > std::min(most_gap, gap_in_waiting * waiting) * whole) return false;
   if (std::max(drift(start / 2, start, end), drift(start, middle, end)) > most_change * whole) return false;
   double squares = 0;
   for (int cycle = start; cycle < end; ++cycle) squares += std::pow(pace(cycle, cycle + 1) - whole, 2);

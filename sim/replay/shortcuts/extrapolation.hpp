@@ -35,6 +35,8 @@ class Extrapolation {
 
   int skipped_steps() const { return skipped_steps_; }
   double skipped_time() const { return skipped_time_; }
+  /// That the ranks without tasks spend in those steps, summed.
+  double skipped_idle_time() const { return (context_.folding.size() - working_ranks_) * skipped_time_; }
 
  private:
   struct Cycle {
