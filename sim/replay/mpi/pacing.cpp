@@ -28,9 +28,11 @@ constexpr double most_piece_messages = 1 << 18;
 
 bool is_dense(const Stage& stage) { return stage.is_series || stage.is_ring || stage.symmetry == Symmetry::any; }
 
-/// An eager sender does not wait, so in pairwise rounds those with near partners run ahead.
-bool drifts_by_itself(const Stage& stage, const Platform& platform) {
-  return !stage.is_ring && stage.sends == stage.rounds && platform.mpi.is_eager(stage.round(0).bytes, false);
+/// An eager sender does not wait, so in pairwise rounds those with near partners run ahead. So do those that a
+/// broadcast's scatter reaches first, in the ring that follows it.
+bool drifts_by_itself(CollectiveOp op, const Stage& stage, const Platform& platform) {
+  return (!stage.is_ring || has_root(op)) && stage.sends == stage.rounds &&
+         platform.mpi.is_eager(stage.round(0).bytes, false);
 }
 
 Budget budget_of(const Stage& stage, bool drifts) {
@@ -74,7 +76,7 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
   const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
   if (stage.symmetry == Symmetry::any && !is_disturbed) return Pace::in_step;
-  const Budget budget = budget_of(stage, is_disturbed || drifts_by_itself(stage, setup_.platform));
+  const Budget budget = budget_of(stage, is_disturbed || drifts_by_itself(kind.collective.op, stage, setup_.platform));
   const bool is_affordable = (is_dense(stage) ? dense_messages_ : sparse_messages_) <= budget.in_run &&
                              sends / stage.rounds <= budget.in_round;
   return is_affordable ? Pace::by_messages : Pace::in_step;
