@@ -112,6 +112,13 @@ double Network::mean_latency(const Footprint& footprint, double bytes) const {
          footprint.messages;
 }
 
+double Network::mean_transfer(const Footprint& footprint, double bytes) const {
+  const MpiSpec& mpi = platform_.mpi;
+  const double within = footprint.in_node / footprint.messages;
+  const double link_rate = std::min(footprint.slowest_link * mpi.range_of(bytes).link_share, mpi.rank_bandwidth);
+  return bytes * (within / mpi.copy_bandwidth + (1 - within) / link_rate);
+}
+
 double Network::top_rate(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   return std::min(footprint.slowest_link * mpi.range_of(bytes).link_share,

@@ -47,6 +47,8 @@ class Network {
   /// The same in a ring, less the part that passes while the copies within the nodes are still under way.
   double ring_latency(const Footprint& footprint, double bytes) const;
   double mean_latency(const Footprint& footprint, double bytes) const;
+  /// The time that the bytes of the mean message would take alone.
+  double mean_transfer(const Footprint& footprint, double bytes) const;
   /// The most that the slowest message would get alone.
   double top_rate(const Footprint& footprint, double bytes) const;
   /// `stage` is looked at only for a collective.

@@ -134,7 +134,9 @@ void Lockstep::start_round(int id, int cause) {
   // Where each member passes one eager message on round a ring, no one waits for a slow link but the chain of messages
   // that crosses it, and a chain meets near and far partners as often as they occur.
   const bool is_shift = march.stage->is_ring || (march.stage->symmetry == Symmetry::rotation && load.most_sends == 1);
-  const bool is_pipelined = is_shift && is_eager(march, largest);
+  const bool leaves_nodes_eagerly =
+      march.stage->is_ring && load.footprint.most_hops != none && mpi.is_eager(largest, false);
+  const bool is_pipelined = leaves_nodes_eagerly || (is_shift && is_eager(march, largest));
   const double latency = is_pipelined           ? network_.mean_latency(load.footprint, largest)
                          : march.stage->is_ring ? network_.ring_latency(load.footprint, largest)
                                                 : network_.latency(load.footprint, largest);
@@ -148,7 +150,9 @@ void Lockstep::start_round(int id, int cause) {
 void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
   const double largest = bytes * load.largest_share;
   const double posting = (std::max(load.most_sends, load.most_receives) - 1) * context_.setup.platform.mpi.overhead;
-  const double shortest = march.hidden_delay + posting + largest / network_.top_rate(load.footprint, largest);
+  const double moving = march.hidden_delay > 0 ? network_.mean_transfer(load.footprint, largest)
+                                               : largest / network_.top_rate(load.footprint, largest);
+  const double shortest = march.hidden_delay + posting + moving;
   network_.occupy(load.footprint, load.streams, 1);
   network_.start_flow(load.footprint, bytes, shortest > 0 ? bytes / shortest : unlimited, token,
                       network_.effort_of(march.last, march.stage), march.repeats);
