@@ -58,7 +58,9 @@ void note_part_cycles(Schedule& schedule) {
   constexpr double tolerated = 0.02;
   const int steps = schedule.graph.steps;
   for (const Rhythm& rhythm : rhythms_of(schedule.graph)) {
-    if (std::abs(1.0 * rhythm.runs_within(steps) * rhythm.every / steps - 1) <= tolerated) continue;
+    if (std::abs(1.0 * rhythm.marked_within(steps) / rhythm.marked_within(rhythm.every) * rhythm.every / steps - 1) <=
+        tolerated)
+      continue;
     schedule.notes.push_back(fmt::format(
         "Some work comes round every {} steps: run a multiple of that, or leave steps out, for a true time per step.",
         rhythm.every));

@@ -44,17 +44,18 @@ Written computing_beside_requests(const TaskList& list) {
 }  // namespace
 
 Leeway leeway_of(const TaskList& list) {
-  std::map<CollectiveOp, std::map<int, Written>> by_op_and_stage;
+  std::map<std::pair<CollectiveOp, bool>, std::map<int, Written>> by_op_and_stage;
   for (const ListedTask& entry : list.tasks) {
     const auto* collective = entry.task.if_is<Collective>();
     if (collective != nullptr && !collective->measured_time)
-      by_op_and_stage[collective->op][entry.task.stage].insert(entry.written);
+      by_op_and_stage[{collective->op, collective->is_vector}][entry.task.stage].insert(entry.written);
   }
   Leeway leeway{.polling = for_all(list, computing_beside_requests(list), "poll_every", poll_intervals)};
-  for (const auto& [op, stages] : by_op_and_stage) {
+  for (const auto& [call, stages] : by_op_and_stage) {
+    const auto [op, is_vector] = call;
     std::vector<std::string> algorithms;
     for (const auto& [name, algorithm] : algorithms_of(op)) {
-      if (algorithm != Algorithm::library) algorithms.push_back(name);
+      if (algorithm != Algorithm::library && (!is_vector || suits_alltoallv(algorithm))) algorithms.push_back(name);
     }
     if (algorithms.size() < 2) continue;
     // Together first, since tasks of different stages may be one call on different ranks.

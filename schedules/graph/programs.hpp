@@ -5,6 +5,6 @@
 namespace overlapsim {
 
 /// Gives the graph one program for each set of ranks that `only` keeps together.
-void deal_programs(const std::vector<ListedTask>& listed, Scope& scope, Graph& graph);
+void deal_programs(const std::vector<ListedTask>& listed, Graph& graph);
 
 }  // namespace overlapsim

@@ -1,6 +1,8 @@
 #include "schedules/graph/task_form.hpp"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "base/limits.hpp"
 
@@ -13,12 +15,21 @@ Field& noted(Form& form, const char* key, FieldType type, const char* help) {
   return form.custom(key, std::move(type), help, [](const Value& /*value*/) {});
 }
 
+/// It may hold a list, with a value for each rank that runs the task.
+Field& by_rank(Field& field) {
+  field.type.may_be_several = true;
+  return field;
+}
+
 }  // namespace
 
-TaskForm::TaskForm(Scope& scope, const Grid& ranks) : scope_(scope), ranks_(ranks) {
+TaskForm::TaskForm(Scope& scope, const Grid& ranks, std::optional<int> steps)
+    : scope_(scope), ranks_(ranks), steps_(steps) {
   std::vector<Action> blanks{Compute(),  Send(), Receive{.bytes = limits::largest_quantity},
                              Exchange(), Wait(), Write()};
   for (const auto& [name, op] : collective_op_names) blanks.emplace_back(Collective{.op = op});
+  blanks.emplace_back(Collective{.op = CollectiveOp::alltoall, .is_vector = true});
+  blanks.emplace_back(Collective{.op = CollectiveOp::neighbours, .algorithm = Algorithm::direct});
   for (const Action& blank : blanks) ops_.push_back(op_name(blank));
   for (const Action& blank : blanks) {
     OpForm& added = forms_.emplace_back(OpForm{blank});
@@ -30,14 +41,14 @@ TaskForm::TaskForm(Scope& scope, const Grid& ranks) : scope_(scope), ranks_(rank
 Field& TaskForm::count(Form& form, const char* key, int& target, int least, int most, const char* help) {
   Field& field = form.count(key, target, least, most, help);
   field.store = [this, &target, least, most](const Value& value) { target = scope_.count(value, least, most); };
-  return field;
+  return by_rank(field);
 }
 
 template <class Target>
 Field& TaskForm::quantity(Form& form, const char* key, Target& target, Dimension dimension, const char* help) {
   Field& field = form.quantity(key, target, dimension, help);
   field.store = [this, &target, dimension](const Value& value) { target = scope_.quantity(value, dimension); };
-  return field;
+  return by_rank(field);
 }
 
 int TaskForm::read_axis(const Value& value) {
@@ -57,8 +68,37 @@ void TaskForm::declare_task(Form& form) {
       .otherwise("every rank");
   noted(form, "if", {"condition"}, "Leaves the task out where this is false, as in \"i > 0\"");
   noted(form, "stage", FieldType::text(), "The row of the report that it counts toward").otherwise("its id");
-  count(form, "every", task_.rhythm.every, 1, limits::steps, "It runs in every so many steps");
-  count(form, "phase", task_.rhythm.phase, 0, limits::steps, "In which of those steps, from 0");
+  declare_rhythm(form);
+}
+
+void TaskForm::declare_rhythm(Form& form) {
+  Rhythm& rhythm = task_.rhythm;
+  const auto mark = [this, &rhythm](const Value& list) {
+    std::set<int> phases;
+    for (const Value& item : list.items()) phases.insert(scope_.count(item, 0, limits::steps));
+    if (phases.empty()) list.fail("give at least one phase");
+    rhythm.phases.assign(phases.begin(), phases.end());
+  };
+  count(form, "every", rhythm.every, 1, limits::steps, "It runs in every so many steps");
+  by_rank(form.custom("phase", FieldType::whole_number(0, limits::steps), "In which of those steps, from 0", mark))
+      .otherwise("0");
+  form.custom("phases", {"list of phases"}, "Or in several of them", mark);
+  form.custom("except", {"list of phases"}, "Or in all but these", mark);
+  noted(form, "once", FieldType::choice({"first", "last"}), "In place of every: the one step that it runs in");
+}
+
+void TaskForm::finish_rhythm(const Value& object, const Form& form) {
+  Rhythm& rhythm = task_.rhythm;
+  const auto ways =
+      std::ranges::count_if(std::array{"phase", "phases", "except"}, [&](const char* key) { return form.given(key); });
+  if (ways > 1) object.fail(R"(give only one of "phase", "phases" and "except")");
+  rhythm.skips_marked = form.given("except");
+  if (rhythm.phases.back() >= rhythm.every) object.fail(R"("phase" must be below "every", which is {})", rhythm.every);
+  if (rhythm.runs_within(rhythm.every) == 0) object.fail(R"("except" leaves out every step: raise "every")");
+  if (!form.given("once")) return;
+  if (ways > 0 || form.given("every")) object.fail(R"(give "once" or "every", not both)");
+  if (!steps_) object.fail(R"("once" needs the schedule's "steps": add those)");
+  rhythm = {*steps_, {object.at("once").position_in({"first", "last"}) == 0 ? 0 : *steps_ - 1}};
 }
 
 void TaskForm::declare(Form& form, Compute& loop) {
@@ -88,14 +128,14 @@ void TaskForm::declare_blocking(Form& form) {
 void TaskForm::declare_peer(Form& form, const char* key, int& peer, Tag& tag) {
   form.custom(key, {"rank"}, "The other side",
               [this, &peer](const Value& value) {
-                peer = scope_.count(value, 0, limits::ranks);
-                if (peer >= ranks_.size())
+                peer = scope_.count(value, -limits::ranks, 2 * limits::ranks);
+                if (peer < 0 || peer >= ranks_.size())
                   value.fail("there is no rank {}: ranks go from 0 to {}", peer, ranks_.size() - 1);
               })
       .required();
   constexpr int largest_tag = 1'000'000'000;
-  form.custom("tag", FieldType::whole_number(0, largest_tag), "Messages match in order, by rank and tag",
-              [this, &tag](const Value& value) { tag = scope_.count(value, 0, largest_tag); })
+  by_rank(form.custom("tag", FieldType::whole_number(0, largest_tag), "Messages match in order, by rank and tag",
+                      [this, &tag](const Value& value) { tag = scope_.count(value, 0, largest_tag); }))
       .otherwise("0");
 }
 
@@ -103,6 +143,7 @@ void TaskForm::declare(Form& form, Send& send) {
   declare_bytes(form, send.bytes);
   declare_blocking(form);
   declare_peer(form, "to", send.to, send.tag);
+  form.flag("buffered", send.is_buffered, "true never waits for the receiver, as with MPI_Bsend");
 }
 
 void TaskForm::declare(Form& form, Receive& receive) {
@@ -131,9 +172,40 @@ void TaskForm::declare(Form& form, Write& write) {
   form.choice("store", write.store, store_names, "Where it writes");
 }
 
+void TaskForm::declare_edges(Form& form, const Collective& collective) {
+  noted(form, "file", FieldType::text("path"), "Its messages, as CSV with the columns from, to and bytes");
+  noted(form, "edges", {"list of [from, to, bytes]"}, "Or its messages, written here");
+  if (collective.is_vector) {
+    noted(form, "bytes", FieldType::quantity(size), "Or what `rank` sends to `peer`");
+    return;
+  }
+  noted(form, "count", FieldType::number(0, limits::mesh_neighbours),
+        "Or a synthetic mesh: the mean rank's neighbours");
+  noted(form, "bytes", FieldType::quantity(size), "Of that mesh's mean message");
+  noted(form, "dimensions", FieldType::whole_number(2, 3), "Of that mesh").otherwise("3");
+  noted(form, "seed", FieldType::whole_number(0, limits::steps), "Another number gives another mesh").otherwise("0");
+}
+
+void TaskForm::check_edge_keys(const Value& object, const Form& form) const {
+  const bool is_vector = task_.as<Collective>().is_vector;
+  const char* third = is_vector ? "bytes" : "count";
+  const auto sources =
+      std::ranges::count_if(std::array{"file", "edges", third}, [&](const char* key) { return form.given(key); });
+  if (sources != 1) object.fail(R"(give one of "file", "edges" and "{}")", third);
+  for (const char* key : {"bytes", "dimensions", "seed"}) {
+    if (!is_vector && form.given(key) && !form.given("count"))
+      object.fail(R"("{}" is for a synthetic mesh, which needs "count")", key);
+  }
+}
+
 void TaskForm::declare(Form& form, Collective& collective) {
-  if (collective.op != CollectiveOp::barrier) declare_bytes(form, collective.bytes);
+  if (takes_edges(collective)) {
+    declare_edges(form, collective);
+  } else if (collective.op != CollectiveOp::barrier) {
+    declare_bytes(form, collective.bytes);
+  }
   declare_blocking(form);
+  if (collective.op == CollectiveOp::neighbours) return;
   form.custom("axes", {"list of axes"}, "One group for each line or plane along them",
               [this, &collective](const Value& list) {
                 collective.grouping.axes = 0;
@@ -142,8 +214,11 @@ void TaskForm::declare(Form& form, Collective& collective) {
       .otherwise("all");
   noted(form, "group", {"expression, or a value for each rank"},
         "In place of axes: the ranks that run it and have one value form a group");
-  form.choice("algorithm", collective.algorithm, algorithms_of(collective.op),
+  Names<Algorithm> algorithms = algorithms_of(collective.op);
+  std::erase_if(algorithms, [&](const auto& named) { return collective.is_vector && !suits_alltoallv(named.second); });
+  form.choice("algorithm", collective.algorithm, algorithms,
               "Its rounds; auto leaves them to the platform's MPI library");
+  if (collective.is_vector) return;
   if (has_root(collective.op)) count(form, "root", collective.root, 0, limits::ranks, "A place in the group");
   if (collective.op == CollectiveOp::bcast)
     quantity(form, "segment", collective.segment, size, "The pieces of a named algorithm that is pipelined; 0 for one");
@@ -151,10 +226,14 @@ void TaskForm::declare(Form& form, Collective& collective) {
       .otherwise("simulated");
 }
 
-Task TaskForm::read(const Value& object) {
+TaskForm::OpForm& TaskForm::form_of(const Value& object) {
   const auto op = object.find("op");
   if (!op) object.fail(R"(add "op", such as "compute" or "exchange", or "repeat" for a loop)");
-  auto& [blank, action, form] = forms_[op->position_in(ops_)];
+  return forms_[op->position_in(ops_)];
+}
+
+Task TaskForm::read(const Value& object) {
+  auto& [blank, action, form] = form_of(object);
   action = blank;
   task_ = {};
   is_blocking_ = true;
@@ -166,8 +245,8 @@ Task TaskForm::read(const Value& object) {
   }
   if (task_.is<Collective>() && form.given("axes") && form.given("group"))
     object.fail(R"(give "axes" or "group", not both)");
-  if (task_.rhythm.phase >= task_.rhythm.every)
-    object.fail(R"("phase" must be below "every", which is {})", task_.rhythm.every);
+  if (task_.is<Collective>() && takes_edges(task_.as<Collective>())) check_edge_keys(object, form);
+  finish_rhythm(object, form);
   return task_;
 }
 

@@ -9,11 +9,19 @@
 
 namespace overlapsim {
 
+/// Whether its messages may be listed one by one.
+inline bool takes_edges(const Collective& collective) {
+  return collective.is_vector || collective.op == CollectiveOp::neighbours;
+}
+
 /// Reads the tasks of a user's graph, all but the keys that name other tasks or ranks.
 class TaskForm {
  public:
-  TaskForm(Scope& scope, const Grid& ranks);
+  /// `steps` is absent where the schedule does not give them.
+  TaskForm(Scope& scope, const Grid& ranks, std::optional<int> steps);
 
+  /// What its `op` makes before any other key is read.
+  const Action& blank_of(const Value& object) { return form_of(object).blank; }
   Task read(const Value& object);
   std::vector<FieldHelp> help() const;
 
@@ -25,7 +33,12 @@ class TaskForm {
     Form form{};
   };
 
+  OpForm& form_of(const Value& object);
+  void check_edge_keys(const Value& object, const Form& form) const;
+  void finish_rhythm(const Value& object, const Form& form);
   void declare_task(Form& form);
+  void declare_rhythm(Form& form);
+  static void declare_edges(Form& form, const Collective& collective);
   Field& declare_bytes(Form& form, double& bytes);
   void declare_blocking(Form& form);
   void declare_peer(Form& form, const char* key, int& peer, Tag& tag);
@@ -43,6 +56,7 @@ class TaskForm {
 
   Scope& scope_;
   const Grid& ranks_;
+  std::optional<int> steps_;
   Task task_;
   bool is_blocking_ = true;
   std::vector<std::string> ops_;

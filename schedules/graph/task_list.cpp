@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/limits.hpp"
-#include "schedules/graph/task_form.hpp"
+#include "schedules/graph/task_maker.hpp"
 
 namespace overlapsim {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 struct Definition {
   const Json* source = nullptr;
   std::vector<const Json*> loops;
-  std::map<Shape, int> by_turns;
+  std::multimap<Shape, int> by_turns;
   int written = none;
 };
 
@@ -40,7 +40,8 @@ struct Reference {
 
 class TaskListReader {
  public:
-  TaskListReader(Scope& scope, Graph& graph) : scope_(scope), graph_(graph), form_(scope, graph.ranks) {}
+  TaskListReader(RankScope& ranks, Graph& graph, std::optional<int> steps)
+      : ranks_(ranks), scope_(ranks.scope()), graph_(graph), maker_(ranks, graph, steps) {}
 
   TaskList read(const Value& tasks) {
     read_list(tasks, {"tasks"});
@@ -82,15 +83,15 @@ class TaskListReader {
     scope_.define(index, nullptr);
     loops_.push_back(&object.json());
     turns_.push_back(0);
-    indexes_.push_back(index);
+    ranks_.indexes().emplace_back(index, 0);
     for (int turn = 0; turn < count; ++turn) {
       check_task_count(++visits_ / 2);
-      scope_.set(index, turns_.back() = turn);
+      scope_.set(index, ranks_.indexes().back().second = turns_.back() = turn);
       read_list(*object.find("tasks"), {address.path + ".tasks", address.ids_reach_it});
     }
     if (count == 0) note_ids(*object.find("tasks"));
     turns_.pop_back();
-    indexes_.pop_back();
+    ranks_.indexes().pop_back();
     loops_.pop_back();
     scope_.forget(index);
   }
@@ -114,39 +115,39 @@ class TaskListReader {
       paths_.push_back(address.ids_reach_it && can_stand_in_path(id) && written_id ? "tasks." + id : address.path);
     }
 
-    const int place = std::ssize(listed_);
+    const auto condition = object.find("if");
+    if (condition && ranks_.varies(*condition))
+      condition->fail(R"(this is one for all ranks: tell ranks apart with "only")");
+    if (condition && scope_.amount(*condition).value == 0) {
+      add_entry(object, definition, {});
+      return;
+    }
+    const auto only = object.find("only");
+    for (TaskMaker::Variant& variant : maker_.make(object, only ? ranks_.ranks_of(*only) : nullptr))
+      name_entry(add_entry(object, definition, std::move(variant)), object, id);
+  }
+
+  ListedTask& add_entry(const Value& object, Definition& definition, TaskMaker::Variant variant) {
+    const int place = variant.task.name = std::ssize(listed_);
     check_task_count(place + 1);
-    definition.by_turns[turns_] = place;
+    definition.by_turns.emplace(turns_, place);
     homes_.emplace_back(&definition, turns_);
     for (const char* key : {"after", "for"}) {
       const auto list = object.find(key);
       for (const Value& item : list ? list->items() : std::vector<Value>()) note_reference(item, place, key[0] == 'f');
     }
-    ListedTask& entry = listed_.emplace_back(ListedTask{{.name = place}, !object.find("after")});
-    entry.written = definition.written;
-    const auto condition = object.find("if");
-    if (!condition || scope_.amount(*condition).value != 0) fill_in(entry, object, id);
+    return listed_.emplace_back(
+        ListedTask{std::move(variant.task), !object.find("after"), variant.ranks, none, definition.written});
   }
 
-  void fill_in(ListedTask& entry, const Value& object, const std::string& id) {
-    const int place = entry.task.name;
-    Task& task = entry.task = form_.read(object);
-    task.name = place;
+  void name_entry(ListedTask& entry, const Value& object, const std::string& id) {
     entry.name = std::ssize(graph_.names);
     graph_.names.push_back(id);
     for (const int turn : turns_) graph_.names.back() += fmt::format("[{}]", turn);
-    entry.only = object.find("only");
-    entry.group = object.find("group");
-    for (std::size_t loop = 0; loop < indexes_.size(); ++loop) {
-      const auto names_index = [&](const std::optional<Value>& value) {
-        return value && mentions(json_text(value->json()), indexes_[loop]);
-      };
-      if (names_index(entry.only) || names_index(entry.group)) entry.indexes.emplace_back(indexes_[loop], turns_[loop]);
-    }
     const auto written_stage = object.find("stage");
     const auto [stage, is_new] = stages_.try_emplace(written_stage ? written_stage->text() : id, stages_.size());
     if (is_new) graph_.stages.push_back(stage->first);
-    task.stage = stage->second;
+    entry.task.stage = stage->second;
   }
 
   /// "fft[i-1][j]" is the id fft and two turns. They are worked out now, while the loops' indexes have values.
@@ -199,9 +200,10 @@ class TaskListReader {
     return found;
   }
 
+  RankScope& ranks_;
   Scope& scope_;
   Graph& graph_;
-  TaskForm form_;
+  TaskMaker maker_;
   std::vector<ListedTask> listed_;
   std::vector<std::string> paths_;
   std::vector<std::pair<const Definition*, Shape>> homes_;
@@ -211,14 +213,13 @@ class TaskListReader {
   std::vector<Reference> references_;
   std::vector<const Json*> loops_;
   Shape turns_;
-  std::vector<std::string> indexes_;
   double visits_ = 0;
 };
 
 }  // namespace
 
-TaskList read_task_list(const Value& tasks, Scope& scope, Graph& graph) {
-  return TaskListReader(scope, graph).read(tasks);
+TaskList read_task_list(const Value& tasks, RankScope& ranks, Graph& graph, std::optional<int> steps) {
+  return TaskListReader(ranks, graph, steps).read(tasks);
 }
 
 }  // namespace overlapsim

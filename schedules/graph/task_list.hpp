@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "input/expression.hpp"
+#include "schedules/graph/rank_scope.hpp"
 
 namespace overlapsim {
 
@@ -13,11 +13,9 @@ namespace overlapsim {
 struct ListedTask {
   Task task;
   bool follows_previous = true;
-  std::optional<Value> only;
-  std::optional<Value> group{};
-  std::vector<std::pair<std::string, int>> indexes{};  ///< The loops' indexes that those two name, and their values.
-  int name = none;  ///< `none` if its `if` is false: then it only passes on what it follows.
-  int written = 0;  ///< In TaskList::paths.
+  const RankSet* ranks = nullptr;  ///< That run it; null for all.
+  int name = none;                 ///< `none` if its `if` is false: then it only passes on what it follows.
+  int written = 0;                 ///< In TaskList::paths.
 };
 
 struct TaskList {
@@ -25,7 +23,7 @@ struct TaskList {
   std::vector<std::string> paths;  ///< By which a setting reaches each task as it is written: "tasks.sweep".
 };
 
-/// Also fills in the graph's names and stages.
-TaskList read_task_list(const Value& tasks, Scope& scope, Graph& graph);
+/// Also fills in the graph's names, stages, groups and edges. `steps` is absent where the schedule does not give them.
+TaskList read_task_list(const Value& tasks, RankScope& ranks, Graph& graph, std::optional<int> steps);
 
 }  // namespace overlapsim

@@ -23,7 +23,7 @@ class UserGraph final : public Generator {
                 keep(parameters_));
     form.custom("choices", {"{name: list}"}, "Values of parameters for `advise` to try", keep(choices_));
     Field& tasks = form.custom("tasks", {"list of objects"}, "Tasks, and loops of them", keep(tasks_)).required();
-    tasks.item_help = TaskForm(scope_, graph.ranks).help();
+    tasks.item_help = TaskForm(scope_, graph.ranks, std::nullopt).help();
     tasks.item_help.insert(
         tasks.item_help.end(),
         {{"repeat", FieldType::whole_number(0, limits::tasks), "A loop: its turns"},
@@ -41,13 +41,16 @@ class UserGraph final : public Generator {
     grid(job, graph);
     if (parameters_) {
       for (const std::string& name : parameters_->keys()) {
-        if (const auto value = parameters_->find(name)) scope_.amount(*value);
+        const auto value = parameters_->find(name);
+        if (value && !formulas_.texts.contains(name)) scope_.amount(*value);
       }
     }
     if (rank_memory_) graph.rank_memory = scope_.quantity(*rank_memory_, Dimension::size);
-    const TaskList list = read_task_list(*tasks_, scope_, graph);
+    RankScope ranks(scope_, graph.ranks, formulas_);
+    const TaskList list =
+        read_task_list(*tasks_, ranks, graph, form.given("steps") ? std::optional(graph.steps) : std::nullopt);
     if (graph.names.empty()) tasks_->fail("add a task");
-    deal_programs(list.tasks, scope_, graph);
+    deal_programs(list.tasks, graph);
     schedule.stays_linear = true;
     schedule.leeway = leeway_of(list);
     add_choices(schedule);
@@ -88,11 +91,13 @@ class UserGraph final : public Generator {
         return Amount{axis < grid(job, graph).axes() ? graph.ranks.extent(axis) : 1.0};
       });
     }
+    if (parameters_) formulas_ = Formulas(*parameters_, *tasks_);
     for (const std::string& name : parameters_ ? parameters_->keys() : std::vector<std::string>()) {
       const auto value = parameters_->find(name);
       if (!value) continue;
       try {
-        scope_.define(name, [this, value] { return scope_.amount(*value); });
+        formulas_.texts.contains(name) ? scope_.define_formula(name, formulas_.texts[name])
+                                       : scope_.define(name, [this, value] { return scope_.amount(*value); });
       } catch (const InputError& error) {
         parameters_->fail("{}", error.what());
       }
@@ -119,6 +124,7 @@ class UserGraph final : public Generator {
   }
 
   Scope scope_;
+  Formulas formulas_;
   std::optional<Value> ranks_;
   int axes_ = 1;
   std::optional<Value> parameters_;

@@ -14,8 +14,11 @@ inline constexpr int listed_operations = 20'000'000;  ///< Of a schedule that is
 inline constexpr double collective_messages = 1e8;    ///< Of one step with `job.collectives=messages`, after folding.
 inline constexpr double routed_messages = 2e10;       ///< In the rounds of one step's collectives, after folding.
 inline constexpr int dependencies = 20'000'000;
-inline constexpr double rank_conditions = 1e9;  ///< Ranks times the distinct conditions in `only`.
-inline constexpr int goal_nics = 256;           ///< LogGOPSim holds their numbers in a byte.
+inline constexpr double rank_conditions = 1e9;      ///< Ranks times the distinct conditions in `only`.
+inline constexpr double rank_figures = 1e8;         ///< Ranks times the distinct expressions that differ by rank.
+inline constexpr double alltoallv_pairs = 1 << 28;  ///< For which an expression is worked out.
+inline constexpr int mesh_neighbours = 200;
+inline constexpr int goal_nics = 256;  ///< LogGOPSim holds their numbers in a byte.
 inline constexpr int nesting = 32;
 inline constexpr int keys_in_object = 1000;
 inline constexpr int file_bytes = 256 << 20;

@@ -28,7 +28,8 @@ class Expander {
   }
 
   Program expand(int rank) {
-    Program program = graph_.program(rank);
+    Program program;
+    for (const Task& task : graph_.program(rank)) program.push_back(settled(task, rank));
     std::map<int, int> listed;
     std::map<int, std::vector<int>> parts_of_request;
     const int own_tasks = std::ssize(program);

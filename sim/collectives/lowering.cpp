@@ -1,6 +1,7 @@
 #include "collectives/lowering.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace overlapsim {
@@ -24,6 +25,8 @@ int Lowering::channel_of(Grouping grouping) {
 }
 
 Communicators::Detail Lowering::detail_for(const Collective& collective, bool is_blocking) const {
+  using enum Communicators::Detail;
+  if (collective.grouping.edges != none) return size;
   const auto may_run = [&](Algorithm algorithm) {
     const std::vector<AlgorithmRule>& rules = platform_.mpi.algorithms.at(collective.op);
     return collective.algorithm == algorithm ||
@@ -32,20 +35,14 @@ Communicators::Detail Lowering::detail_for(const Collective& collective, bool is
               return rule.algorithm == algorithm && collective.bytes >= rule.bytes_from;
             }));
   };
-  using enum Communicators::Detail;
   if (may_run(Algorithm::torus) || is_offloaded(collective, is_blocking, platform_.mpi)) return box;
   if (!platform_.measured.tables.empty()) return nodes;
   return placement_.allocation.ranks_per_node > 1 && may_run(Algorithm::by_node) ? nodes : size;
 }
 
-const Lowering::Kind& Lowering::lower(const Task& task) {
-  const auto& call = task.as<Collective>();
+void Lowering::add_plans(Kind& kind, const Task& task) const {
+  const Collective& call = kind.collective;
   const bool is_blocking = task.mode == Mode::blocking;
-  const int channel = channel_of(call.grouping);
-  const Kind*& known = by_signature_[{channel, call.op, call.algorithm, call.bytes, call.root, call.segment,
-                                      call.measured_time, is_blocking}];
-  if (known != nullptr) return *known;
-  Kind& kind = kinds_.emplace_back(Kind{call, channel, &communicators_[channel], detail_for(call, is_blocking)});
   for (const Census& census : kind.communicators->censuses(kind.detail)) {
     if (call.root >= census.ranks) {
       refuse(R"(task "{}": its root is {}, but a group has only {} ranks: give a place in the group, from 0)",
@@ -57,6 +54,28 @@ const Lowering::Kind& Lowering::lower(const Task& task) {
     if (!call.measured_time)
       plan.correction = correction_for({call.op, call.bytes, census.ranks, census.nodes, choice}, platform_.measured);
   }
+}
+
+/// An alltoallv is corrected as an all-to-all among as many ranks as the mean member sends to.
+void Lowering::add_listed_plan(Kind& kind, bool is_blocking) const {
+  const Collective& call = kind.collective;
+  CollectivePlan& plan = kind.plans.emplace_back(
+      plan_listed(call, is_blocking, *graph_.edge_lists[call.grouping.edges], platform_.mpi, graph_.ranks.size()));
+  if (!call.is_vector) return;
+  const auto ranks = static_cast<int>(std::lround(graph_.mean_group_size(call.grouping)));
+  const int nodes = ceil_div(ranks, placement_.allocation.ranks_per_node);
+  plan.correction = correction_for({call.op, call.bytes, ranks, nodes, plan.name}, platform_.measured);
+}
+
+const Lowering::Kind& Lowering::lower(const Task& task) {
+  const auto& call = task.as<Collective>();
+  const bool is_blocking = task.mode == Mode::blocking;
+  const int channel = channel_of(call.grouping);
+  const Kind*& known = by_signature_[{channel, call.op, call.algorithm, call.bytes, call.root, call.segment,
+                                      call.measured_time, is_blocking, call.is_vector}];
+  if (known != nullptr) return *known;
+  Kind& kind = kinds_.emplace_back(Kind{call, channel, &communicators_[channel], detail_for(call, is_blocking)});
+  call.grouping.edges == none ? add_plans(kind, task) : add_listed_plan(kind, is_blocking);
   if (placement_.allocation.ranks_per_node > 1 && (platform_.mpi.node_progress || platform_.mpi.node_eager_limit)) {
     const std::vector<Census>& groups = kind.communicators->censuses(Communicators::Detail::nodes);
     kind.is_ever_within_node =
@@ -72,7 +91,7 @@ void Lowering::check_match(const std::vector<const Task*>& one, int rank, const 
   const auto signature = [&](const Task* task) {
     const auto& call = task->as<Collective>();
     return std::tuple(call.op, lower(*task).plan_of(rank).name, call.bytes, call.root, call.segment, call.measured_time,
-                      task->rhythm.every, task->rhythm.phase);
+                      task->rhythm, call.is_vector);
   };
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
     if (signature(one[index]) == signature(other[index])) continue;

@@ -51,8 +51,10 @@ class Lowering {
   const std::deque<Kind>& kinds() const { return kinds_; }
 
  private:
-  using Signature = std::tuple<int, CollectiveOp, Algorithm, double, int, double, std::optional<double>, bool>;
+  using Signature = std::tuple<int, CollectiveOp, Algorithm, double, int, double, std::optional<double>, bool, bool>;
 
+  void add_plans(Kind& kind, const Task& task) const;
+  void add_listed_plan(Kind& kind, bool is_blocking) const;
   int channel_of(Grouping grouping);
   void check_match(const std::vector<const Task*>& one, int rank, const std::vector<const Task*>& other,
                    int other_rank);

@@ -116,6 +116,14 @@ void BoxRelay::add(int place, bool sends, Partners& partners) const {
   }
 }
 
+void Listed::add(int place, bool sends, Partners& partners) const {
+  const std::span<const Edges::End> ends = sends ? edges->sends(place) : edges->receives(place);
+  const int least = is_backward ? edges->group_size(place) - first - count + 1 : first;
+  auto end = std::partition_point(ends.begin(), ends.end(), [&](const auto& each) { return each.distance < least; });
+  for (; end != ends.end() && end->distance < least + count; ++end) partners.push_back({end->peer, end->bytes});
+  if (is_backward) std::reverse(partners.begin(), partners.end());
+}
+
 Partners Pattern::partners(int place, bool sends) const {
   Partners found;
   std::visit([&](const auto& kind) { kind.add(place, sends, found); }, kind_);

@@ -7,6 +7,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "base/grid.hpp"
+#include "graph/edges.hpp"
 
 // Who sends to whom in one round. Members go by their places in their team, and a root is at place 0.
 namespace overlapsim {
@@ -142,6 +143,18 @@ struct BoxRelay {
   void add(int place, bool sends, Partners& partners) const;
 };
 
+/// Those of a graph's listed messages that an algorithm puts in one round. The team is all ranks, and a message's share
+/// is its bytes.
+struct Listed {
+  const Edges* edges = nullptr;
+  int first = 0;  ///< The least distance in the round.
+  int count = 1;
+  bool is_backward = false;  ///< Distances then count from the receiver on to the sender.
+
+  PatternKey key() const { return {first, count, is_backward ? 1 : 0}; }
+  void add(int place, bool sends, Partners& partners) const;
+};
+
 class Pattern {
  public:
   template <class Kind>
@@ -163,7 +176,7 @@ class Pattern {
  private:
   Partners partners(int place, bool sends) const;
 
-  std::variant<Offsets, Fold, Hypercube, Neighbours, TreeLevel, Relay, BoxRelay> kind_;
+  std::variant<Offsets, Fold, Hypercube, Neighbours, TreeLevel, Relay, BoxRelay, Listed> kind_;
 };
 
 }  // namespace overlapsim

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "collectives/algorithms.hpp"
+#include "collectives/algorithms/flat.hpp"
 
 namespace overlapsim {
 namespace {
@@ -25,6 +26,16 @@ struct Choice {
   double segment = 0;
 };
 
+Algorithm alltoallv_algorithm(const Collective& call, int ranks, bool is_blocking, const MpiSpec& mpi) {
+  if (call.algorithm != Algorithm::library) return call.algorithm;
+  const std::vector<AlgorithmRule>& rules = mpi.algorithms.at(CollectiveOp::alltoall);
+  const auto rule = std::ranges::find_if(rules, [&](const AlgorithmRule& candidate) {
+    return suits_alltoallv(candidate.algorithm) && candidate.alltoallv.value_or(true) &&
+           candidate.fits(ranks, call.bytes, is_blocking);
+  });
+  return rules.at(rule - rules.begin()).algorithm;
+}
+
 class Planner {
  public:
   Planner(bool is_blocking, const Census& census, const MpiSpec& mpi)
@@ -37,6 +48,7 @@ class Planner {
     const bool has_two_levels = census_.nodes > 1 && census_.nodes < census_.ranks && !collective.measured_time &&
                                 (op != CollectiveOp::allgather || census_.is_even);
     Choice choice{collective.algorithm, collective.segment};
+    if (collective.is_vector) choice.algorithm = alltoallv_algorithm(collective, census_.ranks, is_blocking_, mpi_);
     if (choice.algorithm == Algorithm::library || (choice.algorithm == Algorithm::by_node && !has_two_levels)) {
       choice = choose(op, census_.ranks, collective.bytes, has_two_levels, census_.fills_box);
       const bool is_vast = census_.ranks >= large_xor_group && 1.0 * census_.ranks * job_ranks > most_xor_messages;
@@ -55,7 +67,7 @@ class Planner {
     const auto rule = std::find_if(rules.begin(), rules.end(), [&](const AlgorithmRule& candidate) {
       return (has_two_levels || candidate.algorithm != Algorithm::by_node) &&
              (fills_box || op == CollectiveOp::alltoall || candidate.algorithm != Algorithm::torus) &&
-             candidate.fits(ranks, bytes, is_blocking_);
+             !candidate.alltoallv.value_or(false) && candidate.fits(ranks, bytes, is_blocking_);
     });
     const bool is_vast_and_odd = ranks >= vast_odd_team && !std::has_single_bit(static_cast<unsigned>(ranks));
     if (is_vast_and_odd && op != CollectiveOp::allgather && rule->algorithm == Algorithm::recursive_doubling)
@@ -116,6 +128,14 @@ bool is_offloaded(const Collective& collective, bool is_blocking, const MpiSpec&
 CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census, const MpiSpec& mpi,
                                int job_ranks) {
   return Planner(is_blocking, census, mpi).plan(collective, job_ranks);
+}
+
+CollectivePlan plan_listed(const Collective& collective, bool is_blocking, const Edges& edges, const MpiSpec& mpi,
+                           int job_ranks) {
+  const Algorithm algorithm = collective.is_vector
+                                  ? alltoallv_algorithm(collective, edges.largest_group(), is_blocking, mpi)
+                                  : Algorithm::direct;
+  return {name_of(algorithm, algorithms_of(collective.op)), {flat::listed_alltoall(edges, algorithm, job_ranks)}};
 }
 
 }  // namespace overlapsim

@@ -36,4 +36,8 @@ bool is_offloaded(const Collective& collective, bool is_blocking, const MpiSpec&
 CollectivePlan plan_collective(const Collective& collective, bool is_blocking, const Census& census, const MpiSpec& mpi,
                                int job_ranks);
 
+/// For a collective whose messages are listed. Its one team is all the job's ranks.
+CollectivePlan plan_listed(const Collective& collective, bool is_blocking, const Edges& edges, const MpiSpec& mpi,
+                           int job_ranks);
+
 }  // namespace overlapsim

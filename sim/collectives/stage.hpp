@@ -26,7 +26,7 @@ struct Round {
 };
 
 /// How a team's places can be renumbered without changing any round. Folding relies on it.
-enum class Symmetry { any, rotation, even_rotation, exclusive_or, box, none };
+enum class Symmetry { any, rotation, even_rotation, exclusive_or, box, listed, none };
 
 /// Which of a group's members form the teams of a stage.
 enum class Level {

@@ -75,8 +75,14 @@ const Names<Algorithm>& algorithms_of(CollectiveOp op) {
       {CollectiveOp::gather, {{"auto", library}, {"binomial", binomial}, {"linear", linear}}},
       {CollectiveOp::scatter, {{"auto", library}, {"binomial", binomial}, {"linear", linear}}},
       {CollectiveOp::reduce_scatter,
-       {{"auto", library}, {"recursive-halving", recursive_halving}, {"pairwise", pairwise}, {"ring", ring}}}};
+       {{"auto", library}, {"recursive-halving", recursive_halving}, {"pairwise", pairwise}, {"ring", ring}}},
+      {CollectiveOp::neighbours, {{"auto", library}, {"direct", direct}}}};
   return table.at(op);
+}
+
+bool suits_alltoallv(Algorithm algorithm) {
+  using enum Algorithm;
+  return algorithm == library || algorithm == direct || algorithm == scattered || algorithm == pairwise;
 }
 
 std::string op_name(const Action& action) {
@@ -85,7 +91,10 @@ std::string op_name(const Action& action) {
       Overloaded{[](const Compute&) -> Name { return "compute"; }, [](const Send&) -> Name { return "send"; },
                  [](const Receive&) -> Name { return "recv"; }, [](const Exchange&) -> Name { return "exchange"; },
                  [](const Wait&) -> Name { return "wait"; }, [](const Write&) -> Name { return "write"; },
-                 [](const Collective& collective) { return name_of(collective.op, collective_op_names); }},
+                 [](const Collective& collective) -> Name {
+                   if (collective.op == CollectiveOp::neighbours) return "neighbours";
+                   return collective.is_vector ? "alltoallv" : name_of(collective.op, collective_op_names);
+                 }},
       action);
 }
 

@@ -45,7 +45,8 @@ struct Send {
   double bytes = 0;
   int to = 0;
   Tag tag = 0;
-  int nic = none;  ///< A rank's sends on one NIC move one at a time. With `none`, it waits for no other.
+  int nic = none;            ///< A rank's sends on one NIC move one at a time. With `none`, it waits for no other.
+  bool is_buffered = false;  ///< It never waits for its receiver, as with MPI_Bsend.
 };
 
 struct Receive {
@@ -77,7 +78,18 @@ struct Write {
   Store store = Store::file_system;
 };
 
-enum class CollectiveOp { alltoall, allreduce, allgather, bcast, barrier, reduce, gather, scatter, reduce_scatter };
+enum class CollectiveOp {
+  alltoall,
+  allreduce,
+  allgather,
+  bcast,
+  barrier,
+  reduce,
+  gather,
+  scatter,
+  reduce_scatter,
+  neighbours  ///< Listed messages, for which no library has rules.
+};
 
 enum class Algorithm {
   library,  ///< Whichever the MPI library chooses.
@@ -115,8 +127,9 @@ inline AxisSet axis_set(int axis) { return 1U << static_cast<unsigned>(axis); }
 struct Grouping {
   AxisSet axes = all_axes;  ///< A group for each line or plane along them.
   int split = none;         ///< Or else, in Graph::splits.
+  int edges = none;         ///< In Graph::edge_lists. All ranks are then one group, in which only these messages go.
 
-  bool operator<(const Grouping& other) const { return std::pair(split, axes) < std::pair(other.split, other.axes); }
+  auto operator<=>(const Grouping& other) const = default;
 };
 
 struct Collective {
@@ -127,6 +140,7 @@ struct Collective {
   int root = 0;                           ///< A place in the group.
   double segment = 64 * 1024;             ///< Of a broadcast that names an algorithm that can send in pieces.
   std::optional<double> measured_time{};  ///< It then takes this long, and loads no link.
+  bool is_vector = false;  ///< An all-to-all that is called as MPI_Alltoallv. With edges, `bytes` is their mean.
 };
 
 inline bool has_root(CollectiveOp op) {
@@ -142,6 +156,9 @@ extern const Names<CollectiveOp> collective_op_names;
 
 /// The algorithms of a collective, with `auto` first.
 const Names<Algorithm>& algorithms_of(CollectiveOp op);
+
+/// Those of an all-to-all that can send each pair a size of its own.
+bool suits_alltoallv(Algorithm algorithm);
 
 /// What users write as a task's `op`.
 std::string op_name(const Action& action);

@@ -32,7 +32,7 @@ class ProgramBuilder {
   void add_nonblocking(Tasks requests, const Tasks& meanwhile = {});
 
   /// What is added from now on runs in the steps where step % every == phase.
-  void run_every(int every, int phase) { rhythm_ = {every, phase}; }
+  void run_every(int every, int phase) { rhythm_ = {every, {phase}}; }
 
  private:
   /// Returns the positions that whatever comes next must follow.

@@ -52,8 +52,7 @@ void check_waits(const Graph& graph, const Program& program) {
         refuse(R"(task {} waits for {}, which is not a request: give that "blocking": false, or name it in "after")",
                quoted_name(graph, task), quoted_name(graph, posted));
       }
-      if (posted.rhythm.every % task.rhythm.every == 0 && posted.rhythm.phase % task.rhythm.every == task.rhythm.phase)
-        is_waited_for[request] = true;
+      if (task.rhythm.covers(posted.rhythm)) is_waited_for[request] = true;
     }
   }
   for (std::size_t index = 0; index < program.size(); ++index) {
@@ -66,6 +65,7 @@ void check_waits(const Graph& graph, const Program& program) {
 }  // namespace
 
 double Graph::mean_group_size(const Grouping& grouping) const {
+  if (grouping.edges != none) return 1 + 1.0 * edge_lists[grouping.edges]->count() / ranks.size();
   double size = 1;
   if (grouping.split == none) {
     for (int axis = 0; axis < ranks.axes(); ++axis)
@@ -104,9 +104,22 @@ bool has_measured_times(const Graph& graph) {
   return found;
 }
 
+bool has_uneven_ranks(const Graph& graph) {
+  const auto is_uneven = [](const Task& task) {
+    return std::ranges::any_of(task.by_rank, [](const RankFigure& each) { return each.is_amount(); });
+  };
+  return graph.programs.size() > 1 || !graph.edge_lists.empty() ||
+         std::ranges::any_of(graph.programs.front(), is_uneven);
+}
+
 Tag first_free_tag(const Graph& graph) {
   Tag highest = 0;
-  for_each_action<Send>(graph, [&](const Send& send, const Task&) { highest = std::max(highest, send.tag); });
+  for_each_action<Send>(graph, [&](const Send& send, const Task& task) {
+    highest = std::max(highest, send.tag);
+    for (const RankFigure& each : task.by_rank) {
+      if (each.figure == TaskFigure::tag) highest = std::max(highest, static_cast<Tag>(std::ranges::max(*each.values)));
+    }
+  });
   for_each_action<Receive>(graph, [&](const Receive& receive, const Task&) {
     highest = std::max(highest, receive.tag == any_tag ? 0 : receive.tag);
   });

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/curve.hpp"
 #include "base/grid.hpp"
+#include "graph/edges.hpp"
 #include "graph/groups.hpp"
 #include "graph/task.hpp"
 
@@ -21,6 +23,7 @@ struct Graph {
   std::vector<Program> programs;
   std::vector<int> program_of;  ///< Empty when every rank runs the first.
   std::vector<Groups> splits;   ///< Groups that were made by value, each way once.
+  std::vector<std::shared_ptr<const Edges>> edge_lists;
   std::vector<std::string> names;
   std::vector<std::string> stages;
 
@@ -37,7 +40,7 @@ struct Graph {
   Groups groups(const Grouping& grouping) const {
     return grouping.split == none ? Groups::along(ranks, grouping.axes) : splits[grouping.split];
   }
-  /// Of the group that the mean member is in.
+  /// Of the group that the mean member is in; with listed edges, the member and those that it sends to.
   double mean_group_size(const Grouping& grouping) const;
   double speed_up(int threads) const { return thread_scaling.empty() ? threads : thread_scaling.at(threads); }
 };
@@ -63,6 +66,9 @@ bool has_requests(const Graph& graph);
 
 /// Whether any collective has a measured time.
 bool has_measured_times(const Graph& graph);
+
+/// Whether some ranks have other tasks, work or bytes than others.
+bool has_uneven_ranks(const Graph& graph);
 
 /// A tag above all that the graph uses.
 Tag first_free_tag(const Graph& graph);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/actions.hpp"
+#include "graph/rank_figure.hpp"
 #include "graph/rhythm.hpp"
 
 namespace overlapsim {
@@ -26,6 +27,7 @@ struct Task {
   Rhythm rhythm{};
   std::vector<int> after{};        ///< Positions in the same program.
   std::vector<int> after_start{};  ///< These need only have started.
+  std::vector<RankFigure> by_rank{};
 
   template <class Kind>
   bool is() const {
@@ -34,6 +36,13 @@ struct Task {
   template <class Kind>
   const Kind& as() const {
     return std::get<Kind>(action);
+  }
+  /// The action with the figures of one rank.
+  template <class Kind>
+  Kind on(int rank) const {
+    Kind own = as<Kind>();
+    for (const RankFigure& figure : by_rank) figure.apply(own, rank);
+    return own;
   }
   /// Null if the action is of another kind.
   template <class Kind>
@@ -47,16 +56,24 @@ struct Task {
 
   bool sends() const { return is<Send>() || is<Exchange>(); }
   bool receives() const { return is<Receive>() || is<Exchange>(); }
+  bool is_among_neighbours() const { return is<Collective>() && as<Collective>().op == CollectiveOp::neighbours; }
   /// Of a task that sends.
-  double sent_bytes() const { return is<Send>() ? as<Send>().bytes : as<Exchange>().bytes; }
+  double sent_bytes(int rank) const { return is<Send>() ? on<Send>(rank).bytes : on<Exchange>(rank).bytes; }
   /// Of a task that sends; `none` at a wall.
   int destination(const Grid& ranks, int rank) const {
-    return is<Send>() ? as<Send>().to : as<Exchange>().destination(ranks, rank);
+    return is<Send>() ? on<Send>(rank).to : as<Exchange>().destination(ranks, rank);
   }
   /// Empty unless it is a wait.
   std::span<const int> waits_for() const { return is<Wait>() ? as<Wait>().requests : std::span<const int>(); }
   /// Whether it is a loop for the team or the workers, and so for no thread of its own.
   bool is_shared_loop() const { return is<Compute>() && as<Compute>().lane != Lane::master; }
 };
+
+/// The task as one rank runs it, with no table left.
+inline Task settled(Task task, int rank) {
+  for (const RankFigure& figure : std::exchange(task.by_rank, {}))
+    std::visit([&](auto& action) { figure.apply(action, rank); }, task.action);
+  return task;
+}
 
 }  // namespace overlapsim

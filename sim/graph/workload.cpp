@@ -26,7 +26,7 @@ Workload workload_of(const Graph& graph, double flop_rate) {
   Workload workload;
   for (std::size_t program = 0; program < ranks.size(); ++program) {
     for (const Task& task : graph.programs[program]) {
-      const double times = 1.0 * ranks[program] / task.rhythm.every;
+      const double times = ranks[program] * task.rhythm.share_of_steps();
       if (const auto* loop = task.if_is<Compute>()) {
         workload.compute_seconds += times * loop->cost.seconds_at(flop_rate);
         workload.memory_traffic += times * loop->cost.memory_traffic;
@@ -41,15 +41,22 @@ Workload workload_of(const Graph& graph, double flop_rate) {
 }
 
 double busiest_rank_seconds(const Graph& graph, double flop_rate, double memory_bandwidth) {
-  double most = 0;
-  for (const Program& program : graph.programs) {
-    double seconds = 0;
-    for (const Task& task : program) {
-      const auto* loop = task.if_is<Compute>();
-      if (loop != nullptr)
-        seconds += std::max(loop->cost.seconds_at(flop_rate), loop->cost.memory_traffic / memory_bandwidth) /
-                   task.rhythm.every;
+  const auto seconds_of = [&](const Task& task, int rank) {
+    const Cost cost = task.on<Compute>(rank).cost;
+    return std::max(cost.seconds_at(flop_rate), cost.memory_traffic / memory_bandwidth) * task.rhythm.share_of_steps();
+  };
+  std::vector<double> shared(graph.programs.size());
+  std::vector<std::vector<const Task*>> varying(graph.programs.size());
+  for (std::size_t program = 0; program < shared.size(); ++program) {
+    for (const Task& task : graph.programs[program]) {
+      if (task.is<Compute>() && task.by_rank.empty()) shared[program] += seconds_of(task, 0);
+      if (task.is<Compute>() && !task.by_rank.empty()) varying[program].push_back(&task);
     }
+  }
+  double most = 0;
+  for (int rank = 0; rank < graph.ranks.size(); ++rank) {
+    double seconds = shared[graph.program_index(rank)];
+    for (const Task* task : varying[graph.program_index(rank)]) seconds += seconds_of(*task, rank);
     most = std::max(most, seconds);
   }
   return most;

@@ -3,12 +3,15 @@
 #include <muParser.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
 
+#include "base/draw.hpp"
+#include "base/grid.hpp"
 #include "base/limits.hpp"
 
 namespace overlapsim {
@@ -18,6 +21,7 @@ using Powers = std::array<double, 3>;
 
 constexpr std::array<const char*, 3> base_units{"s", "B", "flop"};
 constexpr std::size_t longest_expression = 2000;
+constexpr std::size_t longest_written_out = 10'000;
 
 /// To find a dimension, each base unit in turn is made this many powers of two larger.
 constexpr int probe_bits = 32;
@@ -67,6 +71,24 @@ void check_no_chained_comparison(std::string_view text) {
   }
 }
 
+double random_share(const double* keys, int count) {
+  double share = 0;
+  for (int index = 0; index < count; ++index)
+    share = draw({std::bit_cast<std::int64_t>(share), std::bit_cast<std::int64_t>(keys[index] + 0.0)});
+  return share;
+}
+
+/// One side of MPI_Dims_create's grid. The same grid is asked for again for each rank.
+double side_of_grid(double points, double axes, double axis) {
+  if (points != std::floor(points) || points < 1 || points > limits::ranks || !(axes <= limits::axes) || axis < 0 ||
+      !(std::floor(axis) < std::floor(axes)))
+    refuse("dims() takes a whole number of ranks, a count of axes, and one of those axes from 0");
+  static std::map<std::pair<int, int>, Shape> grids;
+  const auto [grid, is_new] = grids.try_emplace({static_cast<int>(points), static_cast<int>(axes)});
+  if (is_new) grid->second = nearest_cube(grid->first.first, grid->first.second);
+  return grid->second[static_cast<int>(axis)];
+}
+
 }  // namespace
 
 struct Scope::State {
@@ -79,6 +101,7 @@ struct Scope::State {
 
   mu::Parser parser;
   std::map<std::string, Variable> variables;
+  std::map<std::string, std::string> formulas;
   std::vector<Variable*> with_units;  ///< Of the expression that the parser holds.
   int depth = 0;
 
@@ -91,7 +114,7 @@ struct Scope::State {
   Variable& resolve(const std::string& name) {
     const auto entry = variables.find(name);
     if (entry == variables.end() && name == "rank") {
-      refuse(R"(a task is the same on all its ranks, so only "only" knows "rank": use that, or an exchange)");
+      refuse(R"(this is the same on all ranks, so it cannot use "rank": a task's numbers and its "only" can)");
     }
     if (entry == variables.end()) {
       std::vector<std::string> known;
@@ -133,24 +156,47 @@ struct Scope::State {
     return fmt::format("({}*{})", number * parse_quantity("1 " + unit, dimension), name);
   }
 
-  void load(std::string_view text) {
+  /// As the parser takes it, with formulas written out.
+  std::string plain_text(std::string_view text, std::vector<Variable*>& used) {
     if (text.size() > longest_expression)
       refuse("the expression is past the limit of {} characters", longest_expression);
     check_no_chained_comparison(text);
     std::string plain;
-    std::vector<Variable*> used;
     while (!text.empty()) {
       if (is_digit(text.front()) || text.front() == '.') {
         plain += take_number(text, used);
       } else if (is_letter(text.front())) {
         const std::string name = lower_case(take_word(text));
-        if (!trimmed(text).starts_with('(')) used.push_back(&resolve(name));
+        const bool is_function = trimmed(text).starts_with('(');
+        if (!is_function && formulas.contains(name)) {
+          plain += written_out(name, used);
+          if (plain.size() > longest_written_out)
+            refuse("with its parameters written out, it is past the limit of {} characters", longest_written_out);
+          continue;
+        }
+        if (!is_function) used.push_back(&resolve(name));
         plain += name;
       } else {
         plain += text.front();
         text.remove_prefix(1);
       }
     }
+    return plain;
+  }
+
+  std::string written_out(const std::string& formula, std::vector<Variable*>& used) {
+    if (std::exchange(variables.at(formula).is_being_found, true))
+      refuse(R"("{}" is defined by way of itself: give it a value)", formula);
+    if (++depth > limits::nesting) refuse("names defined by names are past the limit of {} levels", limits::nesting);
+    const std::string plain = plain_text(formulas.at(formula), used);
+    --depth;
+    variables.at(formula).is_being_found = false;
+    return "(" + plain + ")";
+  }
+
+  void load(std::string_view text) {
+    std::vector<Variable*> used;
+    const std::string plain = plain_text(text, used);
     std::erase_if(used, [](const Variable* entry) { return entry->amount.powers == Powers{}; });
     with_units = std::move(used);
     parser.SetExpr(plain);
@@ -198,6 +244,8 @@ Scope::Scope() : state_(std::make_unique<State>()) {
       "cbrt", +[](double number) { return std::cbrt(number); });
   parser.DefineFun(
       "mod", +[](double number, double period) { return number - period * std::floor(number / period); });
+  parser.DefineFun("random", random_share);
+  parser.DefineFun("dims", side_of_grid);
 }
 
 Scope::~Scope() = default;
@@ -207,10 +255,17 @@ double& Scope::set(const std::string& name, double value) { return (state_->vari
 void Scope::define(const std::string& name, std::function<Amount()> find) {
   const bool is_name = !name.empty() && name.front() >= 'a' && name.front() <= 'z' && name.size() < 64 &&
                        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos;
-  if (!is_name || state_->parser.GetFunDef().contains(name)) {
+  // A call is told from a name by its bracket. Scenarios of format 1 were free to use these two as names.
+  const bool is_free = name == "random" || name == "dims" || !state_->parser.GetFunDef().contains(name);
+  if (!is_name || !is_free) {
     refuse(R"("{}" cannot be a name: use letters, digits and underscores, and no function's name)", printable(name));
   }
   state_->variable(name) = {.find = std::move(find)};
+}
+
+void Scope::define_formula(const std::string& name, const std::string& text) {
+  define(name, nullptr);
+  state_->formulas[name] = text;
 }
 
 void Scope::forget(const std::string& name) {

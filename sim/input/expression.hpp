@@ -25,6 +25,8 @@ class Scope {
   double& set(const std::string& name, double value);
   /// `find` runs when the name is first used, so definitions can come in any order.
   void define(const std::string& name, std::function<Amount()> find);
+  /// The name stands for `text`, which is worked out anew wherever it is used.
+  void define_formula(const std::string& name, const std::string& text);
   void forget(const std::string& name);
   bool has(const std::string& name) const;
 

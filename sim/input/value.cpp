@@ -37,6 +37,12 @@ std::optional<Value> Value::find(const std::string& key) const {
   return Value(*found, path_.empty() ? key : path_ + "." + printable(key));
 }
 
+Value Value::at(const std::string& key) const {
+  std::optional<Value> found = find(key);
+  if (!found) fail(R"(add the key "{}")", key);
+  return std::move(*found);
+}
+
 std::vector<std::string> Value::keys() const {
   if (!is_object()) fail("write an object in braces here, not {}", shown());
   std::vector<std::string> names;

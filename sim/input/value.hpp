@@ -25,6 +25,8 @@ class Value {
 
   /// A key whose value is null counts as left out.
   std::optional<Value> find(const std::string& key) const;
+  /// Of a key that must be there.
+  Value at(const std::string& key) const;
   std::vector<std::string> keys() const;
 
   /// A lone value counts as a list of one.

@@ -30,6 +30,7 @@ void declare_rule(Form& form, CollectiveOp op, AlgorithmRule& rule) {
   form.quantity("bytes_over_ranks_below", rule.bytes_over_ranks_below, bytes, "The same for the bytes over the ranks");
   declare_condition(form, "power_of_two", rule.power_of_two, "Whether the group's size is a power of two");
   declare_condition(form, "blocking", rule.blocking, "Whether the call is a blocking one");
+  declare_condition(form, "alltoallv", rule.alltoallv, "Whether an all-to-all is called as MPI_Alltoallv");
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ struct AlgorithmRule {
   double bytes_over_ranks_below = unlimited;
   std::optional<bool> power_of_two{};
   std::optional<bool> blocking{};
+  std::optional<bool> alltoallv{};
 
   bool fits(int ranks, double bytes, bool is_blocking) const;
 };

@@ -70,6 +70,11 @@ struct Context {
   const Kind& action(const Call& call) const {
     return task(call).as<Kind>();
   }
+  /// With the figures of the rank that makes the call.
+  template <class Kind>
+  Kind own_action(const Call& call) const {
+    return task(call).on<Kind>(folding.rank(call.who));
+  }
   int node(Representative who) const { return setup.node_of(folding.rank(who)); }
   /// By how much the code's cost and a platform's measurements stretch the times of the call.
   double slowdown(const Call& call) const {

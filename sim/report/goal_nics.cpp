@@ -45,7 +45,7 @@ std::vector<int> NicDealer::deal(int step) {
       continue;
     }
     nics[index] = take(free.empty() ? free_at_start : free);
-    if (task.sent_bytes() <= eager_limit_) {
+    if (task.sent_bytes(0) <= eager_limit_) {
       eager_.push_back(nics[index]);
     } else {
       (task.mode == Mode::request ? free_when_awaited[index] : free).push_back(nics[index]);

@@ -17,6 +17,7 @@ void check_sayable(const Setup& setup) {
   for (const Program& program : setup.graph.programs) {
     for (const Task& task : program) {
       const std::string of_task = fmt::format(R"( (task "{}"))", printable(setup.graph.names[task.name]));
+      if (task.is<Send>() && task.as<Send>().is_buffered) refuse_key("a buffered send" + of_task);
       if (task.is<Write>()) refuse_key("a write" + of_task);
       if (task.is<Collective>() && task.as<Collective>().measured_time) refuse_key("a measured collective" + of_task);
       if (task.is_shared_loop() && setup.working_threads() > 1) {

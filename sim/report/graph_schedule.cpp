@@ -51,7 +51,9 @@ struct ActionKeys {
     return keys;
   }
   Json operator()(const Send& send) const {
-    return {{"bytes", exact(send.bytes, "B")}, {"to", send.to}, {"tag", send.tag}};
+    Json keys{{"bytes", exact(send.bytes, "B")}, {"to", send.to}, {"tag", send.tag}};
+    if (send.is_buffered) keys["buffered"] = true;
+    return keys;
   }
   Json operator()(const Receive& receive) const {
     return {{"bytes", exact(receive.bytes, "B")}, {"from", receive.from}, {"tag", receive.tag}};
@@ -67,14 +69,25 @@ struct ActionKeys {
   }
   Json operator()(const Collective& collective) const {
     Json keys;
-    if (collective.op != CollectiveOp::barrier) keys["bytes"] = exact(collective.bytes, "B");
-    if (collective.grouping.split == none) {
+    Grouping grouping = collective.grouping;
+    if (grouping.edges != none) {
+      const Edges& edges = *graph.edge_lists[grouping.edges];
+      grouping = edges.grouping;
+      Json& rows = keys["edges"] = Json::array();
+      for (int rank = 0; rank < graph.ranks.size(); ++rank) {
+        for (const Edges::End& end : edges.sends(rank)) rows.push_back({rank, end.peer, end.bytes});
+      }
+      if (!collective.is_vector) return keys;
+    } else if (collective.op != CollectiveOp::barrier) {
+      keys["bytes"] = exact(collective.bytes, "B");
+    }
+    if (grouping.split == none) {
       keys["axes"] = Json::array();
       for (int axis = 0; axis < graph.ranks.axes(); ++axis) {
-        if ((collective.grouping.axes & axis_set(axis)) != 0) keys["axes"].push_back(axis);
+        if ((grouping.axes & axis_set(axis)) != 0) keys["axes"].push_back(axis);
       }
     } else {
-      keys["group"] = graph.splits[collective.grouping.split].colours();
+      keys["group"] = graph.splits[grouping.split].colours();
     }
     if (collective.root != 0) keys["root"] = collective.root;
     if (collective.segment != Collective().segment) keys["segment"] = exact(collective.segment, "B");
@@ -84,12 +97,18 @@ struct ActionKeys {
   }
 };
 
+Json rhythm_keys(const Rhythm& rhythm) {
+  const std::vector<int> phases(rhythm.phases.begin(), rhythm.phases.end());
+  if (!rhythm.skips_marked && phases.size() == 1) return {{"every", rhythm.every}, {"phase", phases.front()}};
+  return {{"every", rhythm.every}, {rhythm.skips_marked ? "except" : "phases", phases}};
+}
+
 /// Tasks are written in the order of their names, which so keep their numbers, and with them their noise.
 class ScheduleWriter {
  public:
   explicit ScheduleWriter(const Graph& graph)
       : graph_(graph), ranks_of_(graph.programs.size()), homes_(graph.names.size()) {
-    for (int rank = 0; rank < std::ssize(graph.program_of); ++rank) ranks_of_[graph.program_of[rank]].push_back(rank);
+    for (int rank = 0; rank < graph.ranks.size(); ++rank) ranks_of_[graph.program_index(rank)].push_back(rank);
     for (int program = 0; program < std::ssize(graph.programs); ++program) {
       for (int position = 0; position < std::ssize(graph.programs[program]); ++position) {
         homes_[graph.programs[program][position].name].emplace_back(program, position);
@@ -137,15 +156,35 @@ class ScheduleWriter {
     });
   }
 
+  std::vector<int> ranks_running(int name) const {
+    std::vector<int> ranks;
+    for (const auto& home : homes_[name])
+      ranks.insert(ranks.end(), ranks_of_[home.first].begin(), ranks_of_[home.first].end());
+    std::sort(ranks.begin(), ranks.end());
+    return ranks;
+  }
+
+  void add_figure(Json& object, const Task& task, const RankFigure& figure) const {
+    const bool is_peer = figure.figure == TaskFigure::peer_offset;
+    Json& written = object[figure_key(figure.figure, task.action)] = Json::array();
+    if (is_peer && figure.values->size() == 1) {
+      written = fmt::format("rank {} {}", figure.of(0) < 0 ? '-' : '+', std::abs(figure.of(0)));
+      return;
+    }
+    const char* unit = figure.figure == TaskFigure::work ? "s" : (figure.figure == TaskFigure::flops ? "flop" : "B");
+    for (const int rank : ranks_running(task.name)) {
+      const double value = figure.of(rank);
+      written.push_back(figure.is_amount() ? Json(exact(value, unit))
+                                           : Json((is_peer ? rank : 0) + static_cast<int>(value)));
+    }
+  }
+
   const Json& only(int name) {
     std::vector<int> programs;
     for (const auto& home : homes_[name]) programs.push_back(home.first);
     Json& clause = clauses_[programs];
     if (!clause.is_null()) return clause;
-    std::vector<int> ranks;
-    for (const int program : programs) ranks.insert(ranks.end(), ranks_of_[program].begin(), ranks_of_[program].end());
-    std::sort(ranks.begin(), ranks.end());
-    return clause = ranks_clause(ranks, graph_.ranks);
+    return clause = ranks_clause(ranks_running(name), graph_.ranks);
   }
 
   Json task_object(int name) {
@@ -154,7 +193,8 @@ class ScheduleWriter {
     object.update(std::visit(ActionKeys{graph_}, task.action));
     if (task.is<Wait>()) object["for"] = ids_in(name, &Task::waits_for);
     if (task.mode != Mode::blocking) object["blocking"] = false;
-    if (task.rhythm.every > 1) object.update({{"every", task.rhythm.every}, {"phase", task.rhythm.phase}});
+    for (const RankFigure& figure : task.by_rank) add_figure(object, task, figure);
+    if (!task.rhythm.is_constant()) object.update(rhythm_keys(task.rhythm));
     if (!follows_previous(name)) object["after"] = ids_in(name, &Task::after);
     if (homes_[name].size() < graph_.programs.size()) object["only"] = only(name);
     return object;

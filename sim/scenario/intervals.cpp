@@ -100,9 +100,9 @@ Doubt doubt_of_messages(const MeasuredSpec& measured, int nodes) {
 
 /// Benchmarks say nothing of the compute, which is taken as written.
 void add_interval_of_calibration(Json& result, const Simulation& simulation, const Outcome& outcome) {
-  bool has_messages = false;
-  for (const Program& program : simulation.schedule.graph.programs)
-    has_messages = has_messages || std::ranges::any_of(program, &Task::sends);
+  const bool has_messages = std::ranges::any_of(simulation.schedule.graph.programs, [](const Program& program) {
+    return std::ranges::any_of(program, [](const Task& task) { return task.sends() || task.is_among_neighbours(); });
+  });
   // A stage without collectives sends messages or waits. Where there are no messages, it waits for collectives.
   Doubt of_others = has_messages ? doubt_of_messages(simulation.platform.measured, result["nodes"]) : Doubt();
   for (const StageOutcome& stage : outcome.stages) {
@@ -136,7 +136,7 @@ double seconds_in_memory(const Simulation& simulation) {
     const bool misses_caches = rate <= Cores(without_caches, setup.job).rate_on_full_node(0);
     if (misses_caches && rate < setup.platform.node.core_bandwidth &&
         streaming > loop->cost.seconds_at(setup.flop_rate()))
-      seconds += streaming / setup.working_threads() / task.rhythm.every;
+      seconds += streaming / setup.working_threads() * task.rhythm.share_of_steps();
   }
   return seconds;
 }

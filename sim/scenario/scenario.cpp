@@ -16,9 +16,20 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t line_width = 120;
 
-void for_each_path(Json& document, const std::function<void(std::string&)>& visit) {
-  for (const std::string place :
-       {"/platform", "/platform/extends", "/schedule/file", "/job/mapping/file", "/job/mapping/hosts"}) {
+using PathVisitor = std::function<void(std::string&)>;
+
+/// Of a schedule, a loop or a task.
+void for_each_file(Json& item, const PathVisitor& visit) {
+  if (item.is_array()) {
+    for (Json& each : item) for_each_file(each, visit);
+  }
+  if (item.contains("file") && item["file"].is_string()) visit(item["file"].get_ref<std::string&>());
+  if (item.contains("tasks")) for_each_file(item["tasks"], visit);
+}
+
+void for_each_path(Json& document, const PathVisitor& visit) {
+  if (document.contains("schedule")) for_each_file(document["schedule"], visit);
+  for (const std::string place : {"/platform", "/platform/extends", "/job/mapping/file", "/job/mapping/hosts"}) {
     const Json::json_pointer pointer(place);
     if (!document.contains(pointer) || !document[pointer].is_string()) continue;
     auto& path = document[pointer].get_ref<std::string&>();

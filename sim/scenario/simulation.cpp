@@ -148,8 +148,12 @@ void check_thread_counts(const Scenario& scenario, const Json& runs) {
 std::vector<int> default_traced_ranks(const Graph& graph) {
   for (const Task& task : graph.program(0)) {
     int peer = task.sends() ? task.destination(graph.ranks, 0) : none;
-    if (const auto* receive = task.if_is<Receive>()) peer = receive->from;
-    if (const auto* collective = task.if_is<Collective>()) {
+    if (task.is<Receive>()) peer = task.on<Receive>(0).from;
+    const auto* collective = task.if_is<Collective>();
+    if (collective != nullptr && collective->grouping.edges != none) {
+      const auto ends = graph.edge_lists[collective->grouping.edges]->sends(0);
+      if (!ends.empty()) peer = ends.front().peer;
+    } else if (collective != nullptr) {
       const Groups groups = graph.groups(collective->grouping);
       if (groups.size(0) > 1) peer = groups.members(0)[1];
     }

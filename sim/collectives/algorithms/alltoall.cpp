@@ -98,4 +98,13 @@ Stages bruck_alltoall(const Order& order) {
   return {listed(rounds, Symmetry::rotation)};
 }
 
+/// The rounds of `direct`, `scattered` or `pairwise`, with only the listed messages in them.
+Stage listed_alltoall(const Edges& edges, Algorithm algorithm, int ranks) {
+  const int size = edges.largest_group();
+  const bool is_scattered = algorithm == Algorithm::scattered;
+  const int batch = is_scattered ? scattered_batch : (algorithm == Algorithm::pairwise ? 1 : size);
+  const auto round = [=, &edges](int index) { return Round{Listed{&edges, index * batch, batch, is_scattered}, 1}; };
+  return {ceil_div(size, batch), round, Symmetry::listed, 1.0 * edges.count() / ranks};
+}
+
 }  // namespace overlapsim::flat

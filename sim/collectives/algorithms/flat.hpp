@@ -7,6 +7,7 @@
 // Each algorithm turns an order into its stages. The table in algorithms.cpp says which operations it serves.
 namespace overlapsim::flat {
 
+Stage listed_alltoall(const Edges& edges, Algorithm algorithm, int ranks);
 Stages direct_alltoall(const Order& order);
 Stages scattered_alltoall(const Order& order);
 Stages pairwise_alltoall(const Order& order);

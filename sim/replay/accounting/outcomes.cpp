@@ -18,7 +18,7 @@ std::vector<StageOutcome> stage_outcomes(const Context& context, const Pacing& p
     }
   }
   for (const Plan::Entry& entry : context.plan.entries) {
-    if (entry.collective == nullptr) continue;
+    if (entry.collective == nullptr || entry.task->is_among_neighbours()) continue;
     StageOutcome& row = stages[entry.task->stage];
     for (const CollectivePlan& plan : entry.collective->plans) {
       row.algorithms.insert(plan.name);

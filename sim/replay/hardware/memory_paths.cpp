@@ -23,18 +23,20 @@ MemoryPaths::MemoryPaths(Context& context, Resources& resources)
 /// rank's threads each hold an equal part of its set.
 double MemoryPaths::demand_on(const CacheSpec& cache, const Call& call) const {
   const Setup& setup = context_.setup;
-  const auto& loop = context_.action<Compute>(call);
+  const Task& task = context_.task(call);
   const int rank = context_.folding.rank(call.who);
   const int node = setup.node_of(rank);
   const CoreRange range = cores_.of_cache(cache, cores_.of_rank(slot_of(call.who)).first);
   const int slots = std::min(on_node_ ? on_node_->count(node) : 1, cores_.slot_at(range.end - 1) + 1);
   double demand = 0;
   for (int slot = cores_.slot_at(range.first); slot < slots; ++slot) {
-    const int program = setup.graph.program_index(on_node_ ? on_node_->rank_at(node, slot) : rank);
+    const int other = on_node_ ? on_node_->rank_at(node, slot) : rank;
+    const int program = setup.graph.program_index(other);
     const bool is_alike = program == setup.graph.program_index(rank);
     CoreRange threads = cores_.of_rank(slot);
-    if (is_alike && loop.lane == Lane::master) threads.end = threads.first + 1;
-    demand += (is_alike ? loop.working_set : largest_set_[program]) * threads.shared_with(range) / threads.size();
+    if (is_alike && task.as<Compute>().lane == Lane::master) threads.end = threads.first + 1;
+    demand += (is_alike ? task.on<Compute>(other).working_set : largest_set_[program]) * threads.shared_with(range) /
+              threads.size();
   }
   return demand;
 }

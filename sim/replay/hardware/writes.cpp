@@ -12,7 +12,7 @@ void Writes::start(const Call& call) {
 }
 
 void Writes::move(int id) {
-  const auto& write = context_.action<Write>(calls_[id]);
+  const auto write = context_.own_action<Write>(calls_[id]);
   const int node = context_.node(calls_[id].who);
   std::vector<Use> uses;
   if (write.store == Store::memory) {

@@ -36,8 +36,8 @@ std::string list_calls(const Context& context, const std::vector<Call>& calls) {
     }
     const Task& task = context.task(call);
     text += fmt::format("\n  \"{}\" ({}) on rank{} {}{}, in step {}", printable(context.setup.graph.names[task.name]),
-                        operation_text(task), ranks.size() > 1 ? "s" : "", joined(ranks),
-                        context.folding.copies() > 1 ? " and others alike" : "", call.step + 1);
+                        operation_text(settled(task, context.folding.rank(call.who))), ranks.size() > 1 ? "s" : "",
+                        joined(ranks), context.folding.copies() > 1 ? " and others alike" : "", call.step + 1);
   }
   return text;
 }

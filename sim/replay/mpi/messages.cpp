@@ -18,10 +18,16 @@ Messages::Messages(Context& context, Network& network, Progress& progress)
   if (channels <= few_channels) by_channel_.resize(channels * context.folding.size());
 }
 
+bool Messages::has_wildcards(Representative who) const {
+  return context_.plan.programs[context_.setup.graph.program_index(context_.folding.rank(who))].has_wildcards;
+}
+
+/// Without wildcards, a mailbox holds only what fits.
 bool Messages::fits(const Call& send, const Call& receive) const {
-  const auto* wanted = context_.task(receive).if_is<Receive>();
-  return wanted == nullptr || ((wanted->from == none || wanted->from == context_.folding.rank(send.who)) &&
-                               (wanted->tag == any_tag || wanted->tag == context_.action<Send>(send).tag));
+  if (!context_.task(receive).is<Receive>() || !has_wildcards(receive.who)) return true;
+  const auto wanted = context_.own_action<Receive>(receive);
+  return (wanted.from == none || wanted.from == context_.folding.rank(send.who)) &&
+         (wanted.tag == any_tag || wanted.tag == context_.own_action<Send>(send).tag);
 }
 
 int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
@@ -38,10 +44,13 @@ Messages::Address Messages::address_of(const Call& call, Representative receiver
   const Plan::Entry& entry = context_.plan.entries[call.task];
   const auto box = static_cast<int>(receiver);
   if (entry.channel != none) return {box, none, entry.channel};
-  const int program = context_.setup.graph.program_index(context_.folding.rank(receiver));
-  if (context_.plan.programs[program].has_wildcards) return {box, none, any_tag};
-  if (const auto* send = entry.task->if_is<Send>()) return {box, context_.folding.rank(call.who), send->tag};
-  return {box, entry.task->as<Receive>().from, entry.task->as<Receive>().tag};
+  if (has_wildcards(receiver)) return {box, none, any_tag};
+  if (entry.task->is<Receive>()) {
+    const auto receive = context_.own_action<Receive>(call);
+    return {box, receive.from, receive.tag};
+  }
+  const auto send = context_.own_action<Send>(call);
+  return {box, context_.folding.rank_seen_from(send.to, context_.folding.rank(call.who)), send.tag};
 }
 
 /// Sources below `none` stand for the channels of collectives. A step takes 30 bits of the tag, a slot 7 and a
@@ -87,7 +96,7 @@ void Messages::post_send(const Call& call, int destination) {
   }
   const int id = meet(call, true, context_.folding.representative_of(destination));
   messages_[id].send_mark = progress_.on_post(call.who);
-  send(id, call, destination, task.sent_bytes());
+  send(id, call, destination, task.sent_bytes(context_.folding.rank(call.who)));
 }
 
 void Messages::post_send(const RoundPost& post, int index, int destination, double bytes) {
@@ -108,7 +117,9 @@ void Messages::send(int id, const Call& call, int destination, double bytes) {
   message.post_number = ++posts_;
   message.destination = destination;
   message.is_within_node = context_.node(call.who) == context_.setup.node_of(destination);
-  message.is_eager = is_to_self || context_.setup.platform.mpi.is_eager(bytes, message.is_within_node);
+  const auto* named = context_.task(call).if_is<Send>();
+  message.is_eager = is_to_self || (named != nullptr && named->is_buffered) ||
+                     context_.setup.platform.mpi.is_eager(bytes, message.is_within_node);
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);
   if (message.is_eager && !is_to_self) leave(id, call.cause);
@@ -143,12 +154,13 @@ void Messages::on_match(int id, int cause) {
   const Message& message = messages_[id];
   const Task& send = context_.task(message.send);
   const Task& receive = context_.task(message.receive);
-  if (receive.is<Receive>() && receive.as<Receive>().bytes < send.sent_bytes()) {
+  const double room = receive.is<Receive>() ? context_.own_action<Receive>(message.receive).bytes : unlimited;
+  if (room < message.bytes) {
     const std::vector<std::string>& names = context_.setup.graph.names;
     refuse(
         R"(task "{}" on rank {} has room for {:.0f} B, but "{}" on rank {} sends it {:.0f} B: give both the same bytes)",
-        printable(names[receive.name]), context_.folding.rank(message.receive.who), receive.as<Receive>().bytes,
-        printable(names[send.name]), context_.folding.rank(message.send.who), send.sent_bytes());
+        printable(names[receive.name]), context_.folding.rank(message.receive.who), room, printable(names[send.name]),
+        context_.folding.rank(message.send.who), message.bytes);
   }
   if (message.has_arrived) return deliver(id, cause);
   if (!message.is_eager) hold_for_calls(id, cause);

@@ -98,6 +98,7 @@ class Messages {
   void send(int id, const Call& call, int destination, double bytes);
   void trace(const Message& message);
   Address address_of(const Call& call, Representative receiver) const;
+  bool has_wildcards(Representative who) const;
   bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);
   int nic_of(const Message& message) const;

@@ -43,7 +43,8 @@ Budget budget_of(const Stage& stage, bool drifts) {
 
 }  // namespace
 
-Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
+Pacing::Pacing(const Setup& setup, const Plan& plan)
+    : setup_(setup), is_disturbed_(has_uneven_ranks(setup.graph) || setup.job.noise.varies_by_rank()) {
   const Graph& graph = setup.graph;
   const std::vector<int> ranks = ranks_by_program(graph);
   auto entry = plan.entries.begin();
@@ -55,7 +56,9 @@ Pacing::Pacing(const Setup& setup, const Plan& plan) : setup_(setup) {
       for (const CollectivePlan& each : kind->plans) {
         for (const Stage& stage : each.stages) {
           if (stage.is_offloaded) continue;
-          (is_dense(stage) ? dense_messages_ : sparse_messages_) += calls * stage.sends * stage.share_of_members;
+          (stage.symmetry == Symmetry::listed ? listed_messages_
+                                              : (is_dense(stage) ? dense_messages_ : sparse_messages_)) +=
+              calls * stage.sends * stage.share_of_members;
         }
       }
     }
@@ -66,6 +69,7 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   const CollectiveModel model = setup_.job.collectives;
   const double sends = stage.sends * stage.share_of_members * setup_.graph.ranks.size();
   if (kind.collective.measured_time || stage.is_offloaded) return Pace::in_step;
+  if (stage.symmetry == Symmetry::listed) return Pace::by_messages;
   if (stage.is_tree && has_root(kind.collective.op)) {
     const bool is_long = stage.sends > 1 && stage.active_rounds && sends > most_piece_messages;
     return is_long && model != CollectiveModel::messages ? Pace::in_step : Pace::by_messages;
@@ -74,9 +78,8 @@ Pace Pacing::of(const Lowering::Kind& kind, const Stage& stage) const {
   if (setup_.has_free_network || model == CollectiveModel::in_step) return Pace::in_step;
   if (model == CollectiveModel::messages) return Pace::by_messages;
   // One round among all pairs, begun by all at once, lasts as long as its busiest link either way.
-  const bool is_disturbed = setup_.graph.programs.size() > 1 || setup_.job.noise.varies_by_rank();
-  if (stage.symmetry == Symmetry::any && !is_disturbed) return Pace::in_step;
-  const Budget budget = budget_of(stage, is_disturbed || drifts_by_itself(kind.collective.op, stage, setup_.platform));
+  if (stage.symmetry == Symmetry::any && !is_disturbed_) return Pace::in_step;
+  const Budget budget = budget_of(stage, is_disturbed_ || drifts_by_itself(kind.collective.op, stage, setup_.platform));
   const bool is_affordable = (is_dense(stage) ? dense_messages_ : sparse_messages_) <= budget.in_run &&
                              sends / stage.rounds <= budget.in_round;
   return is_affordable ? Pace::by_messages : Pace::in_step;

@@ -19,10 +19,12 @@ class Pacing {
   Pace of(const Lowering::Kind& kind, const Stage& stage) const;
 
   /// Of all collectives, ranks and steps.
-  double messages() const { return dense_messages_ + sparse_messages_; }
+  double messages() const { return dense_messages_ + sparse_messages_ + listed_messages_; }
 
  private:
   const Setup& setup_;
+  bool is_disturbed_;
+  double listed_messages_ = 0;
   double dense_messages_ = 0;  ///< Of the whole run, before folding.
   double sparse_messages_ = 0;
 };

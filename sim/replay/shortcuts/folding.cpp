@@ -11,7 +11,8 @@ NodeRanks::NodeRanks(const Setup& setup)
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) ranks_[starts_[setup.node_of(rank)] + slots_[rank]] = rank;
 }
 
-Folding::Folding(const Setup& setup, std::vector<Shift> shifts) : shifts_(std::move(shifts)) {
+Folding::Folding(const Setup& setup, std::vector<Shift> shifts)
+    : shifts_(std::move(shifts)), node_of_(setup.placement.node_of) {
   const int ranks = setup.graph.ranks.size();
   for (int rank = 0; rank < ranks; ++rank) {
     if (first_like(setup.node_of(rank)) != setup.node_of(rank)) continue;
@@ -20,7 +21,7 @@ Folding::Folding(const Setup& setup, std::vector<Shift> shifts) : shifts_(std::m
   }
   if (shifts_.empty()) return;
   for (const Shift& shift : shifts_) copies_ *= shift.order();
-  const NodeRanks on_node(setup);
+  const NodeRanks& on_node = on_node_.emplace(setup);
   by_rank_.resize(ranks);
   for (const Representative who : representatives_) by_rank_[rank(who)] = who;
   for (int rank = 0; rank < ranks; ++rank)

@@ -28,7 +28,7 @@ int choose_period(const std::vector<Rhythm>& rhythms, int steps) {
   std::int64_t period = 1;
   for (auto next = rhythms.begin(); period <= steps; period = std::lcm<std::int64_t>(period, next->every)) {
     double stretches = 1;
-    for (const Rhythm& rhythm : rhythms) stretches += period % rhythm.every == 0 ? 0 : rhythm.runs_within(steps);
+    for (const Rhythm& rhythm : rhythms) stretches += period % rhythm.every == 0 ? 0 : rhythm.marked_within(steps);
     if (const double cost = stretches * windows_to_settle * period; cost <= least) {
       least = cost;
       best = static_cast<int>(period);
@@ -69,7 +69,7 @@ bool Repeats::repeats(const ByRepresentative<int>& step_of) const {
 int Repeats::first_odd_step(int from) const {
   int first = steps_;
   for (const Rhythm& rhythm : rhythms_) {
-    if (window_steps_ % rhythm.every != 0) first = std::min(first, rhythm.next_run(from));
+    if (window_steps_ % rhythm.every != 0) first = std::min(first, rhythm.next_marked(from));
   }
   return first;
 }

@@ -1,6 +1,7 @@
 #include "replay/shortcuts/symmetry.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <tuple>
@@ -24,6 +25,7 @@ std::vector<Demand> demands_of(const Setup& setup, const Plan& plan) {
   std::set<std::tuple<int, Level, Symmetry>> known;
   std::vector<Demand> demands;
   for (const Lowering::Kind& kind : plan.lowering.kinds()) {
+    if (kind.collective.grouping.edges != none) continue;
     const auto add = [&](Level level, Symmetry symmetry) {
       if (known.emplace(kind.channel, level, symmetry).second)
         demands.push_back({kind.communicators, &kind.communicators->teams(level), symmetry});
@@ -61,9 +63,11 @@ class SymmetryFinder {
     std::iota(unproven_.begin(), unproven_.end(), 0);
     for (const Program& program : setup.graph.programs) {
       auto& exchanges = exchanges_.emplace_back();
+      auto& figures = figures_.emplace_back();
       for (const Task& task : program) {
         if (const auto* exchange = task.if_is<Exchange>())
           exchanges.emplace(exchange->axis, exchange->shift, exchange->periodic);
+        for (const RankFigure& figure : task.by_rank) figures.emplace(figure.values.get(), &figure);
       }
     }
   }
@@ -120,6 +124,24 @@ class SymmetryFinder {
         if (peer != none && (image(shift, peer) != moved_peer || !keeps_route(shift, rank, peer))) return false;
       }
     }
+    const auto keeps_peer = [&](int peer, int moved_peer) {
+      return image(shift, peer) == moved_peer && keeps_route(shift, rank, peer);
+    };
+    for (const auto& [values, figure] : figures_[graph.program_index(rank)]) {
+      const double own = figure->of(rank);
+      const double other = figure->of(moved);
+      const bool is_peer = figure->figure == TaskFigure::peer_offset;
+      if (is_peer ? !keeps_peer(rank + static_cast<int>(own), moved + static_cast<int>(other)) : own != other)
+        return false;
+    }
+    const auto keeps_end = [&](const Edges::End& own, const Edges::End& other) {
+      return own.bytes == other.bytes && own.distance == other.distance && keeps_peer(own.peer, other.peer);
+    };
+    for (const auto& edges : graph.edge_lists) {
+      if (edges->group_size(rank) != edges->group_size(moved) ||
+          !std::ranges::equal(edges->sends(rank), edges->sends(moved), keeps_end))
+        return false;
+    }
     return std::all_of(demands_.begin(), demands_.end(),
                        [&](const Demand& demand) { return keeps_team(shift, rank, moved, demand); });
   }
@@ -151,6 +173,7 @@ class SymmetryFinder {
         return to == (from ^ offset);
       case Symmetry::box:
         return box_of(rank) == box_of(moved) && to == box_sum(box_of(rank), from, offset);
+      case Symmetry::listed:
       case Symmetry::none:
         return to == from;
     }
@@ -162,19 +185,26 @@ class SymmetryFinder {
   NodeRanks on_node_;
   std::vector<int> unproven_;
   std::vector<int> witnesses_;
-  std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;  ///< By program: axis, shift, periodic.
+  std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;    ///< By program: axis, shift, periodic.
+  std::vector<std::map<const void*, const RankFigure*>> figures_;  ///< By program, and each table once.
 };
 
+bool has_peer(const Task& task) { return task.is<Send>() || task.is<Receive>(); }
+
+/// Whether it has a peer that is one and the same for all its ranks. Every shift moves that rank.
 bool names_ranks(const Program& program) {
-  return std::any_of(program.begin(), program.end(),
-                     [](const Task& task) { return task.is<Send>() || task.is<Receive>(); });
+  return std::ranges::any_of(program, [](const Task& task) {
+    return has_peer(task) && std::ranges::count(task.by_rank, TaskFigure::peer_offset, &RankFigure::figure) == 0;
+  });
 }
 
 }  // namespace
 
 bool are_ranks_alike(const Setup& setup) {
   const std::vector<Program>& programs = setup.graph.programs;
-  if (programs.size() > 1 || names_ranks(programs.front()) || setup.job.noise.varies_by_rank()) return false;
+  if (has_uneven_ranks(setup.graph) || std::ranges::any_of(programs.front(), has_peer) ||
+      setup.job.noise.varies_by_rank())
+    return false;
   // Ranks on a fuller node get less of its memory and storage.
   const NodeRanks on_node(setup);
   const std::vector<int>& nodes = setup.placement.node_of;

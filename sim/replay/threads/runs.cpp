@@ -27,7 +27,7 @@ double turns_after_joining(int threads, double rest, double waiting) {
 
 int Runs::open(const Call& call) {
   const Setup& setup = context_.setup;
-  const auto& loop = context_.action<Compute>(call);
+  const auto loop = context_.own_action<Compute>(call);
   const NodeSpec& node = setup.platform.node;
   const bool is_parallel = loop.lane != Lane::master && setup.working_threads() > 1;
   // A measured curve of speed-ups holds the cost of spanning domains already.
