@@ -42,6 +42,7 @@ find_package(tsl-robin-map REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(OTF2_LIBRARY NAMES open-trace-format2 otf2 REQUIRED)
 
 add_layer(base sim/base PUBLIC fmt::fmt Boost::headers)
 add_layer(bundle sim/bundle PUBLIC base)
@@ -58,14 +59,16 @@ add_layer(scenario sim/scenario PUBLIC report schedules process)
 add_layer(study sim/study PUBLIC scenario)
 add_layer(calibration sim/calibration PUBLIC scenario PRIVATE Eigen3::Eigen)
 add_layer(validation sim/validation PUBLIC calibration)
-add_layer(cli sim/cli PUBLIC study validation PRIVATE CLI11::CLI11)
+add_layer(recording sim/recording PUBLIC graph process PRIVATE bundle ${OTF2_LIBRARY})
+add_layer(inference sim/inference PUBLIC recording scenario PRIVATE Eigen3::Eigen)
+add_layer(cli sim/cli PUBLIC study validation inference PRIVATE CLI11::CLI11)
 
 bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json libraries/*.json examples/*.json validation/*.json sim/report/page.html
-             sim/report/page.js)
+             sim/report/page.js recorder/*)
 target_sources(bundle PRIVATE ${PROJECT_BINARY_DIR}/bundled_files.cpp)
 
 # These layers are never hot, and they build in half the time this way.
-foreach(layer report process scenario study calibration validation cli)
+foreach(layer report process scenario study calibration validation recording inference cli)
   target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -29,6 +29,10 @@ class UserGraph final : public Generator {
         {{"repeat", FieldType::whole_number(0, limits::tasks), "A loop: its turns"},
          {"index", FieldType::text(), "A loop: the name of the turn, from 0", "i"},
          {"tasks", {"list of objects", FieldType::Kind::enclosing_list}, "A loop: the tasks of one turn"}});
+    form.custom("notes", {"list of texts"}, "What every result should say, such as calls that the graph leaves out",
+                [this](const Value& list) {
+                  for (const Value& note : list.items()) notes_.push_back(without_controls(note.text()));
+                });
     declare_efficiency(form, graph, 1);
     form.custom("rank_memory", FieldType::quantity(Dimension::size),
                 "What a rank holds, to check that it fits its node", keep(rank_memory_));
@@ -52,6 +56,7 @@ class UserGraph final : public Generator {
     if (graph.names.empty()) tasks_->fail("add a task");
     deal_programs(list.tasks, graph);
     schedule.stays_linear = true;
+    schedule.notes = notes_;
     schedule.leeway = leeway_of(list);
     add_choices(schedule);
     if (can_change_ranks(graph)) schedule.leeway.for_other_ranks.emplace();
@@ -131,6 +136,7 @@ class UserGraph final : public Generator {
   std::optional<Value> choices_;
   std::optional<Value> tasks_;
   std::optional<Value> rank_memory_;
+  std::vector<std::string> notes_;
   bool has_grid_ = false;
 };
 

@@ -18,6 +18,8 @@ inline constexpr double rank_conditions = 1e9;      ///< Ranks times the distinc
 inline constexpr double rank_figures = 1e8;         ///< Ranks times the distinct expressions that differ by rank.
 inline constexpr double alltoallv_pairs = 1 << 28;  ///< For which an expression is worked out.
 inline constexpr int mesh_neighbours = 200;
+inline constexpr double merged_calls =
+    2e8;                               ///< Ranks times the places in a recorded program at which any makes a call.
 inline constexpr int goal_nics = 256;  ///< LogGOPSim holds their numbers in a byte.
 inline constexpr int nesting = 32;
 inline constexpr int keys_in_object = 1000;

@@ -86,13 +86,16 @@ std::string suggestion(std::string_view unknown, const std::vector<std::string>&
   return mend + "Known: " + joined(shown) + ".";
 }
 
-std::string printable(std::string_view text) {
-  const std::size_t end = std::min(text.size(), longest_printed);
-  std::string result =
-      boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + end);  // Drops broken characters.
+std::string without_controls(std::string_view text) {
+  // That drops broken characters.
+  std::string result = boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size());
   const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7F; };
   std::replace_if(result.begin(), result.end(), is_control, '?');
-  return end < text.size() ? result + "..." : result;
+  return result;
+}
+
+std::string printable(std::string_view text) {
+  return without_controls(text.substr(0, longest_printed)) + (text.size() > longest_printed ? "..." : "");
 }
 
 }  // namespace overlapsim

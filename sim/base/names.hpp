@@ -34,6 +34,8 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
 /// The mend for a name that is not among `known`: the nearest one, and all of them if they are few.
 std::string suggestion(std::string_view unknown, const std::vector<std::string>& known);
 
+std::string without_controls(std::string_view text);
+
 /// Users' text for a message or a table: no control characters, and not too long.
 std::string printable(std::string_view text);
 

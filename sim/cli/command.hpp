@@ -9,7 +9,7 @@
 namespace overlapsim {
 
 /// Exit statuses.
-enum Status { done = 0, failed = 1, bad_input = 2, check_failed = 3 };
+enum Status : int { done = 0, failed = 1, bad_input = 2, check_failed = 3 };
 
 /// An option or argument, in CLI11's notation, and where its value goes.
 struct Option {
@@ -27,6 +27,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual std::vector<Option> options() = 0;
+  /// Where the words after "--" go untouched, for a command that runs another.
+  virtual std::vector<std::string>* words_after_dashes() { return nullptr; }
   virtual Status run() = 0;
 };
 

@@ -8,6 +8,8 @@ std::unique_ptr<Command> make_explain();
 std::unique_ptr<Command> make_advise();
 std::unique_ptr<Command> make_compare();
 std::unique_ptr<Command> make_report();
+std::unique_ptr<Command> make_record();
+std::unique_ptr<Command> make_import();
 std::unique_ptr<Command> make_fit();
 std::unique_ptr<Command> make_calibrate();
 std::unique_ptr<Command> make_validate();
@@ -29,6 +31,10 @@ const std::vector<CommandKind>& command_kinds() {
       {"compare", "Set two scenarios or saved results side by side, and fail on a slowdown",
        "compare old.json new.json --max-slowdown 2%", make_compare},
       {"report", "Write a run or a sweep as one HTML page", "report gkv-fx10 -o gkv.html", make_report},
+      {"record", "Run an MPI program as it is, and record its calls", "record -o run16 -- mpirun -np 16 ./app",
+       make_record},
+      {"import", "Make a scenario of recordings, or of an OTF2 trace", "import run8 run16 run32 -o app.json",
+       make_import},
       {"fit", "Fit a scenario's parameters to measured times",
        "fit mine.json times.csv --free schedule.efficiency -o fitted.json", make_fit},
       {"calibrate", "Make a platform from OSU or Intel MPI Benchmarks output",

@@ -30,6 +30,10 @@ std::string explanation_text(const Json& answer) {
                                    {"pipeline_s", "  with the pipeline's two ends unhidden (Eq. 8 and 9)"}}) {
     if (bounds.contains(key)) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
   }
+  Table by_stage{{"At best, with overlap around", "per step", "gain"}};
+  for (const Json& row : answer["overlap"])
+    by_stage.push_back({"  " + printable(row["stage"].get<std::string>()), time_text(row["time_per_step_s"]),
+                        gain(row["time_per_step_s"])});
   const Json& result = answer["result"];
   std::string times = fmt::format(
       "A step takes {}. Alone, its compute takes C = {} on the mean thread, and its communication T = {}.\n",
@@ -39,9 +43,10 @@ std::string explanation_text(const Json& answer) {
         fmt::format("Load imbalance: the mean rank waits {} a step for late ranks, as it would on a free network.\n",
                     time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
   }
-  return joined(
-      {heading_text(result), times, table_text(path, "lrrl"), table_text(what_if, "lr"), table_text(overlap, "lr")},
-      "\n");
+  std::vector<std::string> parts{heading_text(result), times, table_text(path, "lrrl"), table_text(what_if, "lr"),
+                                 table_text(overlap, "lr")};
+  if (by_stage.size() > 1) parts.push_back(table_text(by_stage, "lr"));
+  return joined(parts, "\n");
 }
 
 class Explain final : public Command {

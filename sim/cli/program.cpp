@@ -55,6 +55,11 @@ int dispatch(int argc, char** argv) {
   for (const CommandKind& kind : command_kinds()) {
     CLI::App* parser = app.add_subcommand(kind.name, kind.summary)->footer("Example: overlapsim " + kind.example);
     for (const Option& option : (commands[parser] = kind.make())->options()) add_option(*parser, option, listeners);
+    std::vector<std::string>* rest = commands[parser]->words_after_dashes();
+    if (rest == nullptr || argc < 2 || !same_name(argv[1], kind.name)) continue;
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    rest->assign(std::min(dashes + 1, argv + argc), argv + argc);
+    argc = static_cast<int>(dashes - argv);
   }
   app.add_subcommand("plot", "Draw scaling curves, timelines and more, with matplotlib");
   try {

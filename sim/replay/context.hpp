@@ -76,8 +76,11 @@ struct Context {
     return task(call).on<Kind>(folding.rank(call.who));
   }
   int node(Representative who) const { return setup.node_of(folding.rank(who)); }
+  bool is_free(const Call& call) const { return setup.free_stage != none && task(call).stage == setup.free_stage; }
   /// By how much the code's cost and a platform's measurements stretch the times of the call.
   double slowdown(const Call& call) const {
+    constexpr double next_to_nothing = 1e-6;
+    if (is_free(call)) return next_to_nothing;
     const Lowering::Kind* kind = setup.platform.measured.tables.empty() ? nullptr : plan.entries[call.task].collective;
     return setup.message_cost() * (kind == nullptr ? 1 : kind->plan_of(folding.rank(call.who)).correction.slowdown);
   }

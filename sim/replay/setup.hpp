@@ -13,13 +13,14 @@ struct Setup {
   const Placement& placement;
   /// Messages and collectives then cost nothing and need no calls, though they still wait for their partners.
   bool has_free_network = false;
-  double drift = 1;  ///< Messages take so many times as long again, for a job that is larger than a fit has seen.
+  double drift = 1;       ///< Messages take so many times as long again, for a job that is larger than a fit has seen.
+  int free_stage = none;  ///< Its messages alone cost next to nothing, and need no calls.
 
   const Topology& topology() const { return *placement.topology; }
   int node_of(int rank) const { return placement.node_of[rank]; }
 
-  /// At which one thread runs the schedule's flops.
   double message_cost() const { return graph.message_cost * drift; }
+  /// At which one thread runs the schedule's flops.
   double flop_rate() const { return platform.node.core_speed * graph.efficiency; }
 
   /// Whether some of the job's large messages may have to wait for MPI calls.

@@ -23,10 +23,12 @@ struct Simulation {
   std::optional<Evidence> evidence;
   std::set<std::string> estimated_keys;  ///< Of the platform.
   bool has_free_network = false;
+  int free_stage = none;
 
   Setup setup() const {
     return {schedule.graph, platform,         job,
-            placement,      has_free_network, evidence ? evidence->drift_to(placement.allocation.nodes) : 1};
+            placement,      has_free_network, evidence ? evidence->drift_to(placement.allocation.nodes) : 1,
+            free_stage};
   }
 };
 

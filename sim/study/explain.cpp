@@ -15,6 +15,10 @@ constexpr double most_path_tasks = 5e7;
 /// It goes so much further to cover one whole cycle.
 constexpr double stretch_for_cycle = 4;
 
+/// Overlap is tried for so many stages, of those with at least this share of the critical path.
+constexpr std::size_t most_hidden_stages = 6;
+constexpr double least_hidden_share = 0.002;
+
 /// Leaves the messages and collectives alone.
 void make_all_else_free(Simulation& simulation) {
   simulation.platform.node.fork_join = simulation.platform.node.fork_join_per_doubling = 0;
@@ -77,6 +81,33 @@ Json bounds(const Json& on_free_network, const Json& communicating, const Facts&
   return found;
 }
 
+/// Overlap around one stage's calls can at best make them free, and can hide no more than there is compute.
+Json overlap_by_stage(Simulation& simulation, const Json& answer, const Runner& runner) {
+  const std::vector<std::string>& names = simulation.schedule.graph.stages;
+  std::vector<int> stages;
+  for (const Json& row : answer["critical_path"]) {
+    if (row["kind"] != "communication" || row["share"] < least_hidden_share || stages.size() == most_hidden_stages)
+      continue;
+    const auto stage = std::ranges::find(names, row["stage"].get<std::string>()) - names.begin();
+    const Json& outcome = answer["result"]["tasks"][stage];
+    if (outcome["message_bytes"] > 0 || outcome.contains("algorithm")) stages.push_back(static_cast<int>(stage));
+  }
+  const std::vector<Json> results = runner.run_all(std::ssize(stages), [&](int piece) {
+    simulation.free_stage = stages[piece];
+    return simulate(simulation, runner.for_times());
+  });
+  const double step = answer["result"]["time_per_step_s"];
+  const double compute = answer["bounds"]["free_network_s"];
+  Json rows = Json::array();
+  for (std::size_t piece = 0; piece < stages.size(); ++piece) {
+    const double time = std::max(results[piece]["time_per_step_s"].get<double>(), step - compute);
+    rows.push_back({{"stage", names[stages[piece]]}, {"time_per_step_s", time}, {"gain", step / time}});
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const Json& one, const Json& other) { return one["gain"] > other["gain"]; });
+  return rows;
+}
+
 }  // namespace
 
 Json explain(const Scenario& scenario, const Runner& runner) {
@@ -104,6 +135,8 @@ Json explain(const Scenario& scenario, const Runner& runner) {
                                  {"time_per_step_s", time},
                                  {"gain", time > 0 ? results[as_written]["time_per_step_s"].get<double>() / time : 1}});
   }
+  answer["overlap"] =
+      has_measured_times(simulation.schedule.graph) ? Json::array() : overlap_by_stage(simulation, answer, runner);
   if (answer["path_steps"] < std::min<double>(simulation.schedule.graph.steps, cycle_of(simulation.schedule.graph))) {
     answer["result"]["notes"].push_back(
         fmt::format("The critical path covers the first {} steps alone, which is less than one cycle of the tasks.",

@@ -118,7 +118,7 @@ void Messages::send(int id, const Call& call, int destination, double bytes) {
   message.destination = destination;
   message.is_within_node = context_.node(call.who) == context_.setup.node_of(destination);
   const auto* named = context_.task(call).if_is<Send>();
-  message.is_eager = is_to_self || (named != nullptr && named->is_buffered) ||
+  message.is_eager = is_to_self || (named != nullptr && named->is_buffered) || context_.is_free(call) ||
                      context_.setup.platform.mpi.is_eager(bytes, message.is_within_node);
   message.has_arrived = is_to_self;
   if (message.is_eager) context_.complete(call, call.cause);

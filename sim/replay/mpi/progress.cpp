@@ -10,7 +10,7 @@ Progress::Progress(Context& context) : context_(context) {
 }
 
 bool Progress::needs_calls(const Call& call) const {
-  if (!needs_calls() || context_.task(call).mode == Mode::blocking) return false;
+  if (!needs_calls() || context_.task(call).mode == Mode::blocking || context_.is_free(call)) return false;
   return !context_.plan.entries[call.task].collective->on_all_ways([&](bool is_within_node) {
     return !overlapsim::needs_calls(context_.setup.platform.mpi.progress_of(is_within_node));
   });

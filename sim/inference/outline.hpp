@@ -1,0 +1,38 @@
+#pragma once
+
+#include <set>
+
+#include "inference/merge.hpp"
+#include "inference/time_loop.hpp"
+
+namespace overlapsim::recorded {
+
+/// What becomes one task, with the compute before it. Its bytes and work are the means of all the times that it runs.
+struct Item : Operation {
+  /// A request that a wait is for.
+  struct Awaited {
+    int item = 0;
+    std::string turn;  ///< Empty, "[i-1]" or a number in brackets.
+
+    auto operator<=>(const Awaited&) const = default;
+  };
+
+  int piece = 0;
+  int inner_loop = none;  ///< In Outline::turns.
+  double runs = 0;
+  std::set<Awaited> awaited{};
+};
+
+/// A program with its loops rolled up. An item's partners are items too.
+struct Outline {
+  TimeLoop loop;
+  std::vector<int> turns;  ///< Of each inner loop.
+  std::vector<Item> items;
+};
+
+Outline outline_of(const std::vector<Operation>& operations);
+
+/// Over all members, in one run of the item.
+double summed_work(const Operation& operation);
+
+}  // namespace overlapsim::recorded
