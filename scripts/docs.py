@@ -1,6 +1,7 @@
 """What the docs hold that is run or generated. The tests use it too."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from typing import Any
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 PICTURE = re.compile(r"!\[.*?\]\((?:docs/)?images/(.*?)\)")
 
 
@@ -20,13 +22,13 @@ def commands_of(page: str) -> list[str]:
 
 
 def follow(page: str, folder: Path, only: str = "") -> None:
-    """Saves the page's named blocks in `folder`, and runs there those of its commands that hold `only`."""
+    """Saves the page's named blocks in `folder`, and runs there those of its commands in which `only` matches."""
     for _, name, text in BLOCK.findall(page):
         if name:
             (folder / name).write_text(text)
     for command in commands_of(page):
-        if only in command:
-            subprocess.run(command, shell=True, cwd=folder, check=True)
+        if re.search(only, command):
+            subprocess.run(command, shell=True, cwd=folder, check=True, env=os.environ | AS_ROOT)
 
 
 def notebook() -> str:
@@ -65,8 +67,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["overlapsim", "plot", "accuracy"], cwd=folder, check=True)
         for page in pages:
-            follow(page, Path(folder), only=".png")
-        for name in {name for page in pages for name in PICTURE.findall(page)}:
+            follow(page, Path(folder), only=r"\.png|^mpicc|^overlapsim (record|import)")
+        # The pictures of other people's programs come from bench/recorded.py.
+        for name in {name for page in pages for name in PICTURE.findall(page)} & {path.name for path in Path(folder).iterdir()}:
             shutil.copy(Path(folder) / name, DOCS / "images")
 
 

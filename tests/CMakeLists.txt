@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(overlapsim_tests ${test_sources})
-target_link_libraries(overlapsim_tests PRIVATE study calibration kernel SimGrid::SimGrid GTest::gmock_main)
+target_link_libraries(overlapsim_tests PRIVATE study calibration inference kernel SimGrid::SimGrid GTest::gmock_main)
 target_compile_definitions(overlapsim_tests PRIVATE FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/finds")
 target_sources(overlapsim_tests PRIVATE fuzz/parsers.cpp)
 target_compile_options(overlapsim_tests PRIVATE -O0)

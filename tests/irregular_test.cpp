@@ -60,7 +60,7 @@ TEST(Irregular, EachGroupMayHaveBytesOfItsOwn) {
   EXPECT_THAT(result["time_s"], close_to(latency + 3 * megabyte));
   EXPECT_THAT(result["traffic"]["bytes"], close_to(12e6));
   EXPECT_THAT(refusal(graph("2", R"json({"op": "allreduce", "bytes": "8 B * (1 + rank)"})json")),
-              HasSubstr("same bytes"));
+              HasSubstr("must agree"));
 }
 
 TEST(Irregular, TasksRunInTheStepsThatTheyName) {
@@ -132,6 +132,8 @@ TEST(Irregular, EdgeFilesReadAlikeHoweverTheyAreSaved) {
   };
   EXPECT_THAT(message("from,to,bytes\n0,4,8\n"), AllOf(HasSubstr("edges.csv: row 2"), HasSubstr("no rank 4")));
   EXPECT_THAT(message("from,to,bytes\n0,1,1,000\n"), HasSubstr("thousands separator"));
+  EXPECT_THAT(message("from;to;bytes\n0;1;1.000\n"), HasSubstr("thousands or decimals"));
+  EXPECT_THAT(message("from,to,bytes\n"), HasSubstr("no row"));
   EXPECT_THAT(message("0,1,8\n"), HasSubstr("from,to,bytes"));
 }
 

@@ -24,9 +24,13 @@ def _settings(options: argparse.Namespace) -> list[str]:
 
 def _sweep(options: argparse.Namespace, *more: str) -> Json:
     sweep: Json = call(["sweep", options.scenario, *options.passed, *more, "--json"])
+    points: dict[str, list[str]] = {}
     for row in sweep["rows"]:
         if remark := row.get("reason") or row.get("note"):
-            print(f"{point_label(row, sweep['varied'])}: {remark}", file=sys.stderr)
+            points.setdefault(remark, []).append(point_label(row, sweep["varied"]))
+    for remark, labels in points.items():
+        is_for_all = len(labels) == len(sweep["rows"]) > 1
+        print(f"{'All runs' if is_for_all else '; '.join(labels)}: {remark}", file=sys.stderr)
     return sweep
 
 

@@ -70,6 +70,8 @@ Edges::Row edge_row(const CsvRow& cells, const EdgeLayout& layout, int ranks) {
   };
   const std::string& size = cells[layout.columns[2]];
   const std::optional<double> plain = plain_number(size);
+  if (plain && size.find('.') + 4 == trimmed(size).size() && size.find('.') != size.npos && layout.separator != ',')
+    refuse("the point in {} may part thousands or decimals: write whole bytes, without a separator", printable(size));
   const double bytes = plain ? *plain : parse_quantity(size, Dimension::size);
   if (!(bytes >= 0 && bytes <= limits::largest_quantity))
     refuse("the bytes must be from 0 to {:g}, not {}", limits::largest_quantity, printable(size));
@@ -98,6 +100,7 @@ std::vector<Edges::Row> read_edge_file(const std::string& path, int ranks) {
     }
   }
   if (!layout) refuse(R"({}: no header names the columns: begin with the row "from,to,bytes")", path);
+  if (rows.empty() && ranks > 1) refuse("{}: no row follows the header: add one for each message", path);
   return rows;
 }
 

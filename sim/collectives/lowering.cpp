@@ -95,6 +95,12 @@ void Lowering::check_match(const std::vector<const Task*>& one, int rank, const 
   };
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
     if (signature(one[index]) == signature(other[index])) continue;
+    if (graph_.names[one[index]->name] == graph_.names[other[index]->name]) {
+      refuse(
+          R"(task "{}" has other numbers on rank {} than on rank {}, but the members of a group must agree. For bytes that )"
+          R"(differ, use "alltoallv" or "neighbours")",
+          printable(graph_.names[one[index]->name]), rank, other_rank);
+    }
     refuse(R"(task "{}" on rank {} meets "{}" on rank {}, which differs: members of a group must list the same )"
            "collectives, with the same bytes, root and algorithm, in the same order and steps",
            printable(graph_.names[one[index]->name]), rank, printable(graph_.names[other[index]->name]), other_rank);

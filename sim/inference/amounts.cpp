@@ -21,8 +21,9 @@ constexpr double lasting_imbalance = 0.15;
 /// Either holds only for a task with this share of all work.
 constexpr double least_uneven_share = 0.02;
 
-/// Rank 0 gets a law of its own if it always has so many times the others' work, or that much less.
-constexpr double lopsided = 2;
+/// The first or the last rank gets a law of its own if it is always so many times as far from the others' mean as any,
+/// and twice that in the largest trace.
+constexpr double lopsided = 1.5;
 
 /// The problem is taken to be fixed if the mean message, or a rank's work, falls to this share over the traces.
 constexpr double shrinking = 0.8;
@@ -52,9 +53,9 @@ Means mean_bytes_of(const Item& item, const Population& population) {
   return means;
 }
 
-Means mean_work_of(const Item& item, const std::vector<int>& members, const Population& population) {
+Means mean_work_of(const std::vector<double>& work, const std::vector<int>& members, const Population& population) {
   Means means;
-  for (const int member : members) means.add(population, member, item.work[member] * milliseconds);
+  for (const int member : members) means.add(population, member, work[member] * milliseconds);
   return means;
 }
 
@@ -126,65 +127,98 @@ std::vector<std::string> Amounts::bytes_of(const Item& item, const Role& role, c
   return by_part;
 }
 
-Law Amounts::fit_work(const Item& item, const std::vector<int>& members, const std::string& stage) {
-  const Means means = mean_work_of(item, members, population_);
-  Law law = law_of_work(means.samples, shrinks_ && population_.scales());
+std::string Amounts::fit_work(const Item& item, const std::vector<double>& work, const std::vector<int>& members,
+                              const std::string& stage, bool shrinks) {
+  const Means means = mean_work_of(work, members, population_);
+  const Law law = law_of_work(means.samples, shrinks);
   for (std::size_t index = 0; index < means.traces.size(); ++index)
     account_.modelled[means.traces[index]].work += item.runs * means.counts[index] * law.values[index] / milliseconds;
-  if (law.text.find(" + ") != std::string::npos) law.text = "(" + law.text + ")";
-  law.text = fmt::format("{} * {}", work_unit, law.text);
+  const std::string text =
+      fmt::format("{} * {}", work_unit, law.text.find(" + ") == std::string::npos ? law.text : "(" + law.text + ")");
   account_.rows.push_back(
-      {stage, true, law.text, law.error, item.runs * means.counts.back() * means.samples.back().value / milliseconds});
-  return law;
+      {stage, true, text, law.error, item.runs * means.counts.back() * means.samples.back().value / milliseconds});
+  return text;
 }
 
-/// The least over the traces, as a share of the mean.
-double Amounts::imbalance_of(const Item& item, const std::vector<int>& members) const {
-  const Means means = mean_work_of(item, members, population_);
-  double least = 1;
+std::pair<double, double> Amounts::imbalance_of(const Item& item, const std::vector<int>& members) const {
+  const Means means = mean_work_of(item.work, members, population_);
+  std::vector<double> excesses;
   for (std::size_t index = 0; index < means.samples.size(); ++index)
-    least = means.largest[index] == 0 ? 0 : std::min(least, means.largest[index] / means.samples[index].value - 1);
-  return least;
+    excesses.push_back(means.largest[index] == 0 ? 0 : means.largest[index] / means.samples[index].value - 1);
+  const double busiest = item.runs * means.largest.back() / milliseconds;
+  if (busiest * population_.traces.back().ranks() < least_uneven_share * account_.recorded.back().work) return {0, 0};
+  return {std::ranges::min(excesses), excesses.back()};
 }
 
-bool Amounts::is_mostly_rank_zero(const Item& item) const {
-  bool has_more = true;
-  bool has_less = true;
-  for (std::size_t trace = 0; trace < population_.traces.size(); ++trace) {
-    const auto first = item.work.begin() + population_.first_members[trace];
-    const int ranks = population_.traces[trace].ranks();
-    if (ranks == 1) continue;
-    const double others = std::accumulate(first + 1, first + ranks, 0.0) / (ranks - 1);
-    has_more = has_more && *first > lopsided * others;
-    has_less = has_less && lopsided * *first < others;
+int Amounts::stands_out(const Item& item, const std::vector<int>& chosen) const {
+  std::set<int> signs;
+  for (std::size_t trace = 0; trace < chosen.size(); ++trace) {
+    const int first = population_.first_members[trace];
+    std::vector<double> others(item.work.begin() + first,
+                               item.work.begin() + first + population_.traces[trace].ranks());
+    others.erase(others.begin() + chosen[trace] - first);
+    if (others.empty()) return 0;
+    const double mean = std::accumulate(others.begin(), others.end(), 0.0) / std::ssize(others);
+    const double spread = std::max(std::ranges::max(others) - mean, mean - std::ranges::min(others));
+    const double excess = item.work[chosen[trace]] - mean;
+    const bool is_largest = trace + 1 == chosen.size();
+    const bool is_far = std::abs(excess) >
+                        std::max((is_largest ? 2 : 1) * lopsided * spread, is_largest ? lasting_imbalance * mean : 0);
+    signs.insert(!is_far ? 0 : (excess > 0 ? 1 : -1));
   }
-  return has_more || has_less;
+  return signs.size() == 1 ? *signs.begin() : 0;
+}
+
+/// One rank's extra work, such as a serial part, is fitted apart from that of the others. Other imbalance becomes
+/// random work with the same mean and the same most: (1 + k) u^k has the mean 1 for an even draw u.
+std::string Amounts::scaled_work(const Item& item, std::vector<int> members, const std::string& stage,
+                                 std::string& even) {
+  std::vector<int> lasts;
+  for (std::size_t trace = 0; trace < population_.traces.size(); ++trace)
+    lasts.push_back(population_.first_members[trace] + population_.traces[trace].ranks() - 1);
+  const bool is_on_all = std::ssize(members) == population_.size();
+  const bool is_first = is_on_all && stands_out(item, population_.first_members) != 0;
+  const std::vector<int>& chosen = is_first ? population_.first_members : lasts;
+  const int sign = is_on_all ? stands_out(item, chosen) : 0;
+  if (sign != 0)
+    std::erase_if(members, [&](int member) { return chosen[population_.members[member].trace] == member; });
+  std::string text = even = fit_work(item, item.work, members, stage, shrinks_);
+  if (const auto [least, excess] = imbalance_of(item, members); least >= lasting_imbalance) {
+    ++account_.random_tasks;
+    text += excess <= 1 ? fmt::format(" * (1 + {:.2g} * (2 * random(rank) - 1))", excess)
+                        : fmt::format(" * (1 + {0:.3g}) * random(rank)^{0:.3g}", excess);
+  }
+  const char* is_it = is_first ? "rank == 0" : "rank == ranks - 1";
+  if (sign < 0) return fmt::format("{} ? {} : {}", is_it, fit_work(item, item.work, chosen, stage, shrinks_), text);
+  if (sign == 0) return text;
+  const Means usual = mean_work_of(item.work, members, population_);
+  std::vector<double> extra = item.work;
+  for (std::size_t trace = 0; trace < chosen.size(); ++trace) {
+    extra[chosen[trace]] -= usual.samples[trace].value / milliseconds;
+    account_.modelled[trace].work += item.runs * usual.samples[trace].value / milliseconds;
+  }
+  return fmt::format("{} + ({}) * {}", text, is_it, fit_work(item, extra, chosen, stage + ", one rank", false));
 }
 
 Amounts::Work Amounts::work_of(const Item& item, bool has_conditions, const std::string& stage) {
   std::vector<int> members(population_.size());
   std::iota(members.begin(), members.end(), 0);
   Work work;
-  if (population_.scales() && is_mostly_rank_zero(item)) {
-    std::erase_if(members, [&](int member) { return population_.members[member].rank == 0; });
-    const std::string first = fit_work(item, population_.first_members, stage).text;
-    work.mean = fmt::format("rank == 0 ? {} : {}", first, fit_work(item, members, stage).text);
+  if (!population_.scales()) {
+    work.even = work.mean = fit_work(item, item.work, members, stage, false);
+    if (imbalance_of(item, members).first < uneven_work) return work;
+    for (const double own : item.work)
+      work.by_rank.push_back(fmt::format("{} * {:.4g}", work_unit, own * milliseconds));
     return work;
   }
   double of_callers = 0;
   for (const Part& part : item.parts) of_callers += item.work[part.member];
-  work.follows_call = population_.scales() && has_conditions && of_callers > 0.95 * summed_work(item);
+  work.follows_call = has_conditions && of_callers > (1 - uneven_work) * summed_work(item);
   if (work.follows_call) {
     members.clear();
     for (const Part& part : item.parts) members.push_back(part.member);
   }
-  work.mean = fit_work(item, members, stage).text;
-  const double imbalance = imbalance_of(item, members);
-  const bool matters = account_.rows.back().total >= least_uneven_share * account_.recorded.back().work;
-  if (population_.scales() && matters && imbalance >= lasting_imbalance)
-    work.mean += fmt::format(" * (1 + {:.2g} * (2 * random(rank) - 1))", imbalance);
-  if (population_.scales() || !matters || imbalance < uneven_work) return work;
-  for (const double own : item.work) work.by_rank.push_back(fmt::format("{} * {:.4g}", work_unit, own * milliseconds));
+  work.mean = scaled_work(item, members, stage, work.even);
   return work;
 }
 

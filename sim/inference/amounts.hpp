@@ -30,6 +30,7 @@ struct Account {
   std::vector<Totals> recorded;  ///< By trace.
   std::vector<Totals> modelled;
   std::vector<Row> rows;
+  int random_tasks = 0;  ///< Whose imbalance follows no law.
 };
 
 /// Writes the bytes and the work of items: as laws for several traces, and as they were for one.
@@ -38,6 +39,7 @@ class Amounts {
   struct Work {
     bool follows_call = false;  ///< Only the ranks that make the item's call have it.
     std::string mean;           ///< As an expression.
+    std::string even;           ///< The same for the usual rank.
     std::vector<std::string> by_rank{};
   };
 
@@ -52,9 +54,13 @@ class Amounts {
   const Account& account() const { return account_; }
 
  private:
-  Law fit_work(const Item& item, const std::vector<int>& members, const std::string& stage);
-  double imbalance_of(const Item& item, const std::vector<int>& members) const;
-  bool is_mostly_rank_zero(const Item& item) const;
+  std::string fit_work(const Item& item, const std::vector<double>& work, const std::vector<int>& members,
+                       const std::string& stage, bool shrinks);
+  /// The busiest member's excess over the mean, as a share of that: in the trace where it is least, and in the largest.
+  std::pair<double, double> imbalance_of(const Item& item, const std::vector<int>& members) const;
+  /// 1 if that member of each trace has far more work than the others, -1 if far less, and else 0.
+  int stands_out(const Item& item, const std::vector<int>& chosen) const;
+  std::string scaled_work(const Item& item, std::vector<int> members, const std::string& stage, std::string& even);
 
   const Population& population_;
   bool shrinks_ = false;

@@ -24,6 +24,9 @@ constexpr double full_share = 0.02;
 /// Round a periodic axis of n, one message in n crosses the end. This share of that is enough to show it.
 constexpr double least_crossings = 0.2;
 
+/// Axes whose bytes differ by less than this factor can change places at little cost.
+constexpr double even_axes = 1.25;
+
 /// Of all of a trace's sends, or all its collective calls.
 struct Shares {
   std::map<std::pair<int, int>, double> pairs;
@@ -167,6 +170,20 @@ void find_ends(GridLaw& law, const std::vector<Shares>& shares, const std::vecto
   law.knows_ends = of_others || std::ranges::all_of(shares, [](const Shares& each) { return each.pairs.empty(); });
 }
 
+bool has_even_axes(const Trace& trace, const Grid& grid) {
+  std::vector<double> bytes(grid.axes());
+  for (int rank = 0; rank < trace.ranks(); ++rank) {
+    for (const Call& call : trace.calls[rank]) {
+      if (call.kind != Kind::send && call.kind != Kind::collective) continue;
+      const std::vector<int>& group = trace.groups[call.group];
+      const int other = call.kind == Kind::send ? call.peer : (group.front() == rank ? group.back() : group.front());
+      for (int axis = 0; axis < grid.axes(); ++axis)
+        bytes[axis] += grid.coordinate(rank, axis) == grid.coordinate(other, axis) ? 0 : call.bytes;
+    }
+  }
+  return std::ranges::max(bytes) <= even_axes * std::ranges::min(bytes);
+}
+
 }  // namespace
 
 Shape GridLaw::offset(int trace, int from, int to) const {
@@ -206,6 +223,12 @@ GridLaw find_grid(std::span<const Trace> traces) {
     least = cost;
   }
   find_ends(best, shares, stated);
+  const auto is_square = [](const Grid& grid) {
+    return std::ranges::count(grid.extents(), grid.extent(0)) == grid.axes();
+  };
+  best.knows_order = traces.size() == 1 || best.axes() == 1 || is_stated(best, stated) ||
+                     !std::ranges::all_of(best.grids, is_square) || has_even_axes(traces.back(), best.grids.back());
+  if (!best.knows_order) best.sides.assign(best.axes(), best.axes() == 2 ? "sqrt(ranks)" : "cbrt(ranks)");
   return best;
 }
 

@@ -15,6 +15,9 @@ struct GridLaw {
   std::vector<Grid> grids;         ///< By trace.
   std::vector<bool> is_periodic{};
   bool knows_ends = true;  ///< False if some axis may have walls or be periodic, for all that the traces show.
+  /// False if all grids are squares or cubes, and it matters which axis gets more ranks. The law then holds for such
+  /// alone.
+  bool knows_order = true;
 
   int axes() const { return static_cast<int>(sides.size()); }
   /// The shorter way round a periodic axis, and forward if both are as long.

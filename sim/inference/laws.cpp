@@ -15,6 +15,10 @@ namespace {
 constexpr double tolerance_of_bytes = 0.02;
 constexpr double tolerance_of_work = 0.05;
 
+/// A smaller error may be the recording computer's, which is more crowded at each size. It is no reason to believe in
+/// work that grows with the ranks, and would swamp all else in a large job.
+constexpr double noise_of_work = 0.25;
+
 /// A sample below this share of the largest is weighed as if it were that, so that a zero is no infinite error.
 constexpr double least_scale = 0.02;
 
@@ -176,6 +180,7 @@ Law law_of_work(const Samples& samples, bool shrinks) {
   if (axes > 1) chooser.try_sum({divided, surfaces[axes == 3 ? 0 : 1]});
   chooser.try_sum({divided, constant});
   for (const Term& term : surfaces) chooser.try_sum({term});
+  if (chooser.best().error <= noise_of_work) return chooser.best();
   chooser.try_sum({growing});
   chooser.try_sum({growing, constant});
   return chooser.best();

@@ -19,8 +19,8 @@ constexpr int horizon = 256;
 /// others, and "west" never comes for those at the wall. So the call that is farthest for the rest goes first.
 class Merger {
  public:
-  Merger(const Population& population, bool by_offsets)
-      : population_(population), by_offsets_(by_offsets), ranks_(population.size()) {
+  Merger(const Population& population, Likeness likeness)
+      : population_(population), likeness_(likeness), ranks_(population.size()) {
     for (int member = 0; member < population.size(); ++member) {
       Rank& rank = ranks_[member];
       rank.calls = &population.traces[population.members[member].trace].calls[population.members[member].rank];
@@ -62,11 +62,15 @@ class Merger {
     if (call.kind == Kind::wait) key.push_back(ranks_[member].tokens[call.partner]);
     if (call.kind == Kind::collective)
       key.insert(key.end(), {static_cast<int>(call.op), call.is_vector ? 1 : 0, static_cast<int>(call.algorithm)});
-    if (call.is_message() && by_offsets_) {
+    if (call.is_message() && likeness_ != Likeness::call) {
       const auto [trace, rank] = population_.members[member];
       const Shape offset = population_.law.offset(trace, rank, call.peer);
       for (std::size_t axis = 0; axis < offset.size(); ++axis)
         key.push_back(population_.law.is_periodic[axis] ? std::abs(offset[axis]) : offset[axis]);
+      const Shape place = population_.grid_of(member).coordinates(rank);
+      for (std::size_t axis = 0; axis < offset.size() && likeness_ == Likeness::parity_on_axis; ++axis)
+        key.push_back(offset[axis] == 0 ? 0 : place[axis] % 2);
+      if (likeness_ == Likeness::parity_of_sum) key.push_back(side_sum(place) % 2);
     }
     return tokens_.try_emplace(std::move(key), tokens_.size()).first->second;
   }
@@ -194,7 +198,7 @@ class Merger {
   }
 
   const Population& population_;
-  bool by_offsets_;
+  Likeness likeness_;
   std::vector<Rank> ranks_;
   std::map<Shape, int> tokens_;
   std::vector<Operation> operations_;
@@ -209,8 +213,8 @@ Population::Population(std::span<const Trace> traces, GridLaw law) : traces(trac
   }
 }
 
-std::vector<Operation> merge_ranks(const Population& population, bool by_offsets) {
-  return Merger(population, by_offsets).merge();
+std::vector<Operation> merge_ranks(const Population& population, Likeness likeness) {
+  return Merger(population, likeness).merge();
 }
 
 }  // namespace overlapsim::recorded

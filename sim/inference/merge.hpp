@@ -49,8 +49,15 @@ struct Operation {
   std::map<int, bool> partners;
 };
 
-/// One sequence that holds each rank's calls in their order. With `by_offsets`, only messages that go the same way on
-/// the grid share an operation.
-std::vector<Operation> merge_ranks(const Population& population, bool by_offsets);
+/// What messages must have in common to share an operation.
+enum class Likeness {
+  call,
+  offset,          ///< The way that they go on the grid.
+  parity_on_axis,  ///< That, and whether their ranks are even along it. Even ranks often send first, and odd ones last.
+  parity_of_sum    ///< The same by the colours of a chessboard.
+};
+
+/// One sequence that holds each rank's calls in their order.
+std::vector<Operation> merge_ranks(const Population& population, Likeness likeness);
 
 }  // namespace overlapsim::recorded

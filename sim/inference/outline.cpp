@@ -210,6 +210,12 @@ class Roller {
 
 Outline outline_of(const std::vector<Operation>& operations) { return Roller(operations).roll(); }
 
+bool is_surplus(const Item& item, const Outline& outline, const Population& population) {
+  std::set<int> traces;
+  for (const Part& part : item.parts) traces.insert(population.members[part.member].trace);
+  return outline.loop.pieces[item.piece].role == Piece::Role::finish && traces.size() < population.traces.size();
+}
+
 double summed_work(const Operation& operation) {
   return std::accumulate(operation.work.begin(), operation.work.end(), 0.0);
 }

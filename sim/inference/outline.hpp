@@ -32,6 +32,9 @@ struct Outline {
 
 Outline outline_of(const std::vector<Operation>& operations);
 
+/// Whether it comes after the time loop, and some traces lack it: the others may have run more steps.
+bool is_surplus(const Item& item, const Outline& outline, const Population& population);
+
 /// Over all members, in one run of the item.
 double summed_work(const Operation& operation);
 

@@ -75,11 +75,10 @@ class RoleFinder {
       const bool is_wait = item.call.kind == Kind::wait;
       role.conditions = conditions_of(item, is_wait ? roles_[item.awaited.begin()->item].offset : role.offset);
       if (item.call.kind == Kind::collective) find_groups(item, role);
-      const bool reaches_far =
-          role.offset && std::ranges::any_of(*role.offset, [](int step) { return std::abs(step) > 1; });
       const bool needs_size = role.conditions && !role.conditions->of_grid.empty();
       const auto trace_of = [&](const Part& part) { return population_.members[part.member].trace; };
-      role.has_one_witness = (reaches_far || needs_size) && trace_of(item.parts.front()) == trace_of(item.parts.back());
+      role.has_one_witness =
+          (role.reaches_far() || needs_size) && trace_of(item.parts.front()) == trace_of(item.parts.back());
     }
     return std::move(roles_);
   }
@@ -175,6 +174,10 @@ class RoleFinder {
       };
       if (std::ranges::all_of(groups, are_along)) role.axes = axes;
     }
+    const auto is_last = [&](const Part& part) {
+      return part.peer == population_.group(part.member, part.group).back();
+    };
+    if (!role.root && role.axes && std::ranges::all_of(item.parts, is_last)) role.root = none;
   }
 
   const std::vector<Item>& items_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "inference/outline.hpp"
@@ -20,9 +21,13 @@ struct Role {
   std::optional<Shape> offset;   ///< Of a message's peer.
   std::optional<AxisSet> axes;   ///< Of a collective's groups.
   bool is_one_group = false;     ///< Or else all that run it are one group.
-  std::optional<int> root;       ///< A place in the group.
+  std::optional<int> root;       ///< A place in the group, or `none` for its last.
   bool is_idle = false;          ///< A collective in which each rank is alone.
   bool has_one_witness = false;  ///< It depends on the size, and only one trace shows it.
+
+  bool reaches_far() const {
+    return offset && std::ranges::any_of(*offset, [](int step) { return std::abs(step) > 1; });
+  }
 };
 
 /// By item.

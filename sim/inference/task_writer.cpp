@@ -141,6 +141,12 @@ void TaskWriter::add_groups(Json& task, int index) const {
   }
   const Json root = by_part(items_[index], [&](const Part& part) { return root_place(part, population_); });
   if (root != 0) task["root"] = root;
+  if (role.root != none || !role.axes) return;
+  std::vector<std::string> sides;
+  for (int axis = 0; axis < population_.law.axes(); ++axis) {
+    if ((*role.axes & axis_set(axis)) != 0) sides.push_back(side_name(axis));
+  }
+  task["root"] = joined(sides, " * ") + " - 1";
 }
 
 void TaskWriter::add_tag(Json& task, const Item& item) const {
@@ -160,10 +166,7 @@ void TaskWriter::add_compute(int index) {
   Json task{{"stage", stages_[index].compute},
             {"op", "compute"},
             {"work", work.by_rank.empty() ? Json(work.mean) : Json(work.by_rank)}};
-  if (item.polls >= 1) {
-    const std::string even = work.mean.substr(0, work.mean.find(" * (1 + "));
-    task["poll_every"] = fmt::format("({}) / threads / {:.3g}", even, item.polls + 1);
-  }
+  if (item.polls >= 1) task["poll_every"] = fmt::format("{} / threads / {:.3g}", work.even, item.polls + 1);
   if (work.follows_call) add_conditions(task, index);
   append(std::move(task), index);
 }

@@ -194,12 +194,15 @@ double written_length(const TimeLoop& loop, Symbols symbols) {
   return length;
 }
 
+/// By the median window, since the first may hold all the work of the set-up.
 double weight_of(Symbols symbols, const std::vector<int>& starts, int period) {
-  double weight = 0;
+  std::vector<double> weights;
   for (const int start : starts) {
+    double& weight = weights.emplace_back();
     for (const Symbol& symbol : symbols.subspan(start, period)) weight += symbol.weight;
   }
-  return weight;
+  std::ranges::sort(weights);
+  return weights[weights.size() / 2] * std::ssize(weights);
 }
 
 }  // namespace

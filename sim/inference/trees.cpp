@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "recording/matching.hpp"
 
@@ -21,7 +22,8 @@ struct Branch {
 
 class TreeFinder {
  public:
-  explicit TreeFinder(Trace& trace) : trace_(trace), collectives_before_(trace.ranks()), free_from_(trace.ranks()) {
+  TreeFinder(Trace& trace, bool may_round)
+      : trace_(trace), may_round_(may_round), collectives_before_(trace.ranks()), free_from_(trace.ranks()) {
     for (int rank = 0; rank < trace.ranks(); ++rank) {
       int count = 0;
       for (const Call& call : trace.calls[rank]) {
@@ -42,7 +44,7 @@ class TreeFinder {
         algorithm_ = algorithm;
         branches_.clear();
         if (!add_branch({0, first, width_ * children(0)})) continue;
-        convert();
+        if (may_round_ || is_even()) convert();
         break;
       }
     }
@@ -50,6 +52,16 @@ class TreeFinder {
 
  private:
   bool is_on_all(const Call& call) const { return std::ssize(trace_.groups[call.group]) == trace_.ranks(); }
+
+  /// Whether the last rank too has messages from all others, as in a halo on very few ranks.
+  bool is_dense() const {
+    std::set<int> peers;
+    for (const Call& call : trace_.calls.back()) {
+      if (call.is_message()) peers.insert(call.peer);
+    }
+    return std::ssize(peers) == trace_.ranks() - 1;
+  }
+
   int parent(int rank) const { return algorithm_ == Algorithm::linear ? 0 : rank & (rank - 1); }
 
   int children(int rank) const {
@@ -82,7 +94,8 @@ class TreeFinder {
     if (!branches_.empty() &&
         collectives_before_[branch.rank][branch.first] != collectives_before_[0][branches_.front().first])
       return false;
-    if (algorithm_ == Algorithm::binomial && is_inward_ && width_ == 2) branch.spare = spare_calls(branch.rank, end);
+    if (algorithm_ == Algorithm::binomial && is_inward_ && width_ == 2 && may_round_)
+      branch.spare = spare_calls(branch.rank, end);
     branches_.push_back(branch);
     const int own = branch.rank == 0 ? none : (is_inward_ ? end - width_ : branch.first);
     std::vector<int> seen;
@@ -106,7 +119,19 @@ class TreeFinder {
       return call.kind == calls[own].kind && !call.is_request && call.peer != calls[own].peer;
     };
     return std::ranges::adjacent_find(seen) == seen.end() &&
-           (own == none || branch.spare > 0 || !(is_another(own - 1) || is_another(own + width_)));
+           (own == none || branch.spare > 0 || (algorithm_ == Algorithm::linear && !is_dense_) ||
+            !(is_another(own - 1) || is_another(own + width_)));
+  }
+
+  bool is_even() const {
+    std::vector<std::set<double>> sizes(width_);
+    for (const Branch& branch : branches_) {
+      for (int offset = 0; offset < branch.count; ++offset) {
+        const Call& call = trace_.calls[branch.rank][branch.first + offset];
+        if (call.kind == Kind::send) sizes[offset % width_].insert(call.bytes);
+      }
+    }
+    return std::ranges::all_of(sizes, [](const std::set<double>& each) { return each.size() == 1; });
   }
 
   void convert() {
@@ -140,6 +165,8 @@ class TreeFinder {
   }
 
   Trace& trace_;
+  bool may_round_;
+  bool is_dense_ = is_dense();
   std::vector<std::vector<int>> collectives_before_;
   std::vector<int> free_from_;  ///< By rank: past its last tree.
   Algorithm algorithm_ = Algorithm::linear;
@@ -150,9 +177,9 @@ class TreeFinder {
 
 }  // namespace
 
-void find_trees(Trace& trace) {
+void find_trees(Trace& trace, bool may_round) {
   if (trace.ranks() < 3) return;
-  TreeFinder(trace).convert_all();
+  TreeFinder(trace, may_round).convert_all();
   match_messages(trace);
 }
 

@@ -100,10 +100,13 @@ class CollectiveMatcher {
       const Call& call = call_of(member);
       const bool is_alike = call.op == first.op && call.is_vector == first.is_vector && call.peer == first.peer &&
                             call.is_request == first.is_request;
-      if (!is_alike || (has_root(call.op) && !std::ranges::binary_search(group, call.peer))) {
-        refuse("ranks {} and {} call their collectives in different orders, on communicators with the same members",
-               members.front().rank, member.rank);
-      }
+      if (has_root(call.op) && !std::ranges::binary_search(group, call.peer))
+        refuse("rank {} calls a collective whose root is not in its communicator", member.rank);
+      if (!is_alike)
+        refuse(
+            "ranks {} and {} differ in the order or the root of their collectives, on communicators with the same "
+            "members",
+            members.front().rank, member.rank);
       bytes += call.bytes;
       most = std::max(most, call.bytes);
     }

@@ -123,6 +123,18 @@ def test_a_loop_over_all_ranks_scales_as_a_gather(built, tmp_path):
     assert traffic(scenario, "job.nodes=100") == (199 * STEPS, 199 * STEPS * MESSAGE)
 
 
+def test_even_and_odd_ranks_scale_and_so_does_a_serial_part(built, tmp_path):
+    scenario = imported(tmp_path, [4, 6, 8], built("patterns.c"), "alternating")
+    assert traffic(scenario, "job.nodes=101") == (200 * STEPS, 200 * STEPS * MESSAGE)
+    assert run(scenario, "job.nodes=60")["rank_work_per_step_s"] == pytest.approx(1.1e-3, rel=0.25)
+
+
+def test_steps_that_only_some_recordings_have_are_left_out_and_named(built, tmp_path):
+    result = run(imported(tmp_path, [2, 4, 6], built("patterns.c"), "converging"), "job.nodes=50")
+    assert (result["steps"], result["traffic"]["messages"]) == (STEPS + 1, (STEPS + 1) * 49)
+    assert "only some recordings" in result["notes"][0]
+
+
 def test_a_neighbourhood_collective_scales_as_a_halo(built, tmp_path):
     scenario = imported(tmp_path, [4, 6, 9], built("patterns.c"), "neighbourhood")
     assert traffic(scenario, "job.nodes=64") == (64 * 4 * STEPS + 64 * 6, 64 * 4 * STEPS * MESSAGE)

@@ -48,6 +48,18 @@ def test_a_what_if_covers_each_thing_that_limits(program, task, setting, change,
     assert (answer["result"]["time_s"], row["time_per_step_s"]) == pytest.approx(times)
 
 
+def test_explain_says_around_which_calls_overlap_would_pay(program):
+    """Compute takes 2 ms on 8 threads, which can hide all of the small exchange, and a part of the large one."""
+    tasks = [
+        {"id": "small", "op": "exchange", "bytes": "1 MB"},
+        {"id": "sweep", "op": "compute", "work": "16 ms"},
+        {"id": "large", "op": "exchange", "bytes": "5 MB"},
+    ]
+    rows = program.json("explain", program.write("s.json", plain(tasks)))["overlap"]
+    assert [row["stage"] for row in rows] == ["large", "small"]
+    assert [row["time_per_step_s"] for row in rows] == pytest.approx([6e-3, 7e-3], rel=1e-4)
+
+
 def test_explain_shows_what_progress_would_gain(program):
     best = max(program.json("explain", "nonblocking")["what_if"], key=lambda row: row["gain"])
     assert "progress" in best["change"] and best["gain"] == pytest.approx(5 / 3)
