@@ -207,30 +207,24 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short work; the quickest counts")
     repeats = parser.parse_args().repeats
     peer = measure_smpi(repeats)
-    print(
-        "| Work | Ranks | Simulated ranks x steps | CPU (s) | Memory (MB) | CPU / Y | Target |\n|---|--:|--:|--:|--:|--:|---|"
-    )
-    print(
-        f"| SMPI: the halo (Y) | {SIDE**3:,} | {SIDE**3:,} x {STEPS} | {peer.seconds:.2f} | {peer.megabytes:,.0f} | 1 | |",
-        flush=True,
-    )
+    print("| Work | Ranks | Simulated ranks x steps | CPU (s) | Memory (MB) | CPU / Y | Target |")
+    print("|---|--:|--:|--:|--:|--:|---|")
+
+    def print_row(name: str, ranks: str, simulated: str, usage: Usage, target: str) -> None:
+        costs = [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.3f}"]
+        print("|", " | ".join([name, ranks, simulated, *costs, target]), "|", flush=True)
+
+    print_row("SMPI: the halo (Y)", f"{SIDE**3:,}", f"{SIDE**3:,} x {STEPS}", peer, "")
     usages: dict[str, Usage] = {}
     for work in WORKS:
         usages[work.name] = usage = measure([PROGRAM, "run", *work.arguments, "--json"], repeats)
         result = json.loads(usage.output)
-        cells = [
-            work.name + (" (approximate)" if result["approximate"] else ""),
-            f"{result['ranks']:,}",
-            f"{result['simulated']['ranks']:,} x {result['simulated']['steps']:,}",
-        ]
-        cells += [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.3f}"]
-        print("|", " | ".join([*cells, target_text(work, usage, peer.seconds, usages)]), "|", flush=True)
+        name = work.name + (" (approximate)" if result["approximate"] else "")
+        simulated = f"{result['simulated']['ranks']:,} x {result['simulated']['steps']:,}"
+        print_row(name, f"{result['ranks']:,}", simulated, usage, target_text(work, usage, peer.seconds, usages))
 
     advice = measure([PROGRAM, "advise", "gkv-k", "--jobs=1"], repeats)
-    target = target_text(Work("", [], 2), advice, peer.seconds, usages)
-    print(
-        f"| advise gkv-k | | | {advice.seconds:.2f} | {advice.megabytes:,.0f} | {advice.seconds / peer.seconds:.3f} | {target} |"
-    )
+    print_row("advise gkv-k", "", "", advice, target_text(Work("", [], 2), advice, peer.seconds, usages))
 
     base = usages["The same halo"]
     ours, theirs = json.loads(base.output)["time_s"], max(map(float, peer.output.split()))

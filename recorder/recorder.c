@@ -40,7 +40,6 @@ static void* next_function(void** known, const char* name) {
 #define WITH_STATUS      \
   MPI_Status own_status; \
   if (status == MPI_STATUS_IGNORE) status = &own_status
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// With another library's handles the wrappers would crash the program, so it is better not begun.
 static void check_library(void) {
@@ -71,6 +70,8 @@ static void check_library(void) {
     return result;                              \
   }                                             \
   ALSO_PROFILED(name)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 WRAP_INIT(Init, (int* argc, char*** argv), (argc, argv))
 WRAP_INIT(Init_thread, (int* argc, char*** argv, int required, int* provided), (argc, argv, required, provided))

@@ -1,10 +1,12 @@
 // Calls that carry no data: waits, tests, probes, barriers and new communicators.
 #pragma once
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define WRAP_COMPLETION(name, parameters, arguments, count, statuses, ignore, line)                          \
   WRAP_AROUND(name, parameters, arguments,                                                                   \
               const Completion own = begin_completion(count, requests, &statuses, statuses == ignore), line, \
               end_completion(own))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 WRAP_COMPLETION(Wait, (MPI_Request* requests, MPI_Status* status), (requests, status),

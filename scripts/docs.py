@@ -69,7 +69,8 @@ def main() -> None:
         for page in pages:
             follow(page, Path(folder), only=r"\.png|^mpicc|^overlapsim (record|import)")
         # The pictures of other people's programs come from bench/recorded.py.
-        for name in {name for page in pages for name in PICTURE.findall(page)} & {path.name for path in Path(folder).iterdir()}:
+        drawn = {path.name for path in Path(folder).iterdir()}
+        for name in drawn.intersection(name for page in pages for name in PICTURE.findall(page)):
             shutil.copy(Path(folder) / name, DOCS / "images")
 
 

@@ -23,7 +23,7 @@ struct NearPair {
   int one;
   int other;
 
-  auto operator<=>(const NearPair&) const = default;
+  auto operator<=>(const NearPair&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 void bisect(const Mesh& mesh, int parts, Point low, Point sides, std::vector<Point>& centres) {

@@ -31,9 +31,9 @@ std::vector<std::string> parameters_after(const Value& parameters, std::vector<s
   }
   for (std::size_t next = 0; next < names.size(); ++next) {
     const auto found =
-        std::ranges::partition(left, [&](const auto& each) { return !mentions(each.second, names[next]); });
-    for (const auto& each : found) names.push_back(each.first);
-    left.erase(found.begin(), found.end());
+        std::partition(left.begin(), left.end(), [&](const auto& each) { return !mentions(each.second, names[next]); });
+    for (auto each = found; each != left.end(); ++each) names.push_back(each->first);
+    left.erase(found, left.end());
   }
   return {names.begin() + given, names.end()};
 }

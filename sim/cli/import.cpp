@@ -18,7 +18,7 @@ std::string laws_text(const recorded::Account& account) {
         std::ranges::find_if(rows, [&](const auto& other) { return other.stage == row.stage && other.law == row.law; });
     same == rows.end() ? rows.emplace_back(row).total : same->total += row.total;
   }
-  std::ranges::stable_partition(rows, &recorded::Account::Row::is_work);
+  std::stable_partition(rows.begin(), rows.end(), [](const auto& row) { return row.is_work; });
   Table table{{"Stage", "", "share", "worst error", "law"}};
   for (const recorded::Account::Row& row : rows) {
     const double share = row.total / (row.is_work ? account.recorded.back().work : account.recorded.back().bytes);

@@ -129,7 +129,7 @@ struct Grouping {
   int split = none;         ///< Or else, in Graph::splits.
   int edges = none;         ///< In Graph::edge_lists. All ranks are then one group, in which only these messages go.
 
-  auto operator<=>(const Grouping& other) const = default;
+  auto operator<=>(const Grouping& other) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Collective {

@@ -133,7 +133,7 @@ std::string Amounts::fit_work(const Item& item, const std::vector<double>& work,
   const Law law = law_of_work(means.samples, shrinks);
   for (std::size_t index = 0; index < means.traces.size(); ++index)
     account_.modelled[means.traces[index]].work += item.runs * means.counts[index] * law.values[index] / milliseconds;
-  const std::string text =
+  std::string text =
       fmt::format("{} * {}", work_unit, law.text.find(" + ") == std::string::npos ? law.text : "(" + law.text + ")");
   account_.rows.push_back(
       {stage, true, text, law.error, item.runs * means.counts.back() * means.samples.back().value / milliseconds});

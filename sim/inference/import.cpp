@@ -12,7 +12,7 @@ namespace overlapsim::recorded {
 namespace {
 
 Import write_graph(const Population& population, Likeness likeness) {
-  Outline outline = outline_of(merge_ranks(population, likeness));
+  Outline outline = outline_of(merge_ranks(population, likeness), population);
   const std::vector<Role> roles = roles_of(outline, population);
   Amounts amounts(outline, population);
   Import made{.grids = population.law.grids};

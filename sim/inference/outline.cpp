@@ -24,6 +24,8 @@ constexpr double noise_of_a_run = 1e-3;
 /// Work in the first step that is so many times that of the others is the program's set-up.
 constexpr double setup_excess = 3;
 
+constexpr std::size_t least_runs_for_pauses = 5;
+
 /// Of a symbol's weight. The rest goes by count.
 constexpr double weight_of_work = 0.7;
 
@@ -90,7 +92,8 @@ void add_work(std::vector<double>& sum, const std::vector<double>& work, double 
 
 class Roller {
  public:
-  explicit Roller(const std::vector<Operation>& operations) : operations_(operations), homes_(operations.size()) {}
+  Roller(const std::vector<Operation>& operations, const Population& population)
+      : operations_(operations), population_(population), homes_(operations.size()) {}
 
   Outline roll() {
     const std::vector<Symbol> symbols = symbols_of(operations_);
@@ -131,6 +134,7 @@ class Roller {
       }
       Item item{mean_of(runs), number, repeat.turns > 1 ? static_cast<int>(outline_.turns.size()) - 1 : none,
                 1.0 * std::ssize(runs)};
+      take_off_pauses(item, runs);
       if (piece.role == Piece::Role::loop && piece.steps.front() == 0) take_off_setup(item, operations_[runs.front()]);
       outline_.items.push_back(std::move(item));
     }
@@ -149,6 +153,28 @@ class Roller {
     }
     for (Part& part : mean.parts) part.bytes /= std::ssize(runs);
     return mean;
+  }
+
+  /// A busy or a virtual computer now and then bills a rank for time that it never had. So a run of a rank that is far
+  /// longer than all its others counts as the second longest, unless every trace has such a one at that place.
+  void take_off_pauses(Item& item, const std::vector<int>& runs) const {
+    if (runs.size() < least_runs_for_pauses || item.work.empty()) return;
+    std::map<int, std::set<int>> traces_by_run;
+    std::vector<std::tuple<int, int, double>> pauses;
+    for (int member = 0; member < population_.size(); ++member) {
+      std::vector<std::pair<double, int>> works;
+      for (const int run : runs)
+        works.emplace_back(operations_[run].work.empty() ? 0 : operations_[run].work[member], run);
+      std::partial_sort(works.begin(), works.begin() + 2, works.end(), std::greater());
+      const auto [longest, run] = works.front();
+      if (run == runs.front() || longest <= setup_excess * works[1].first) continue;
+      traces_by_run[run].insert(population_.members[member].trace);
+      pauses.emplace_back(member, run, longest - works[1].first);
+    }
+    for (const auto& [member, run, excess] : pauses) {
+      if (traces_by_run[run].size() < population_.traces.size())
+        item.work[member] = std::max(0.0, item.work[member] - excess / item.runs);
+    }
   }
 
   void take_off_setup(Item& item, const Operation& first) {
@@ -201,6 +227,7 @@ class Roller {
   }
 
   const std::vector<Operation>& operations_;
+  const Population& population_;
   std::vector<Home> homes_;
   Outline outline_;
   int setup_work_ = none;
@@ -208,7 +235,9 @@ class Roller {
 
 }  // namespace
 
-Outline outline_of(const std::vector<Operation>& operations) { return Roller(operations).roll(); }
+Outline outline_of(const std::vector<Operation>& operations, const Population& population) {
+  return Roller(operations, population).roll();
+}
 
 bool is_surplus(const Item& item, const Outline& outline, const Population& population) {
   std::set<int> traces;

@@ -14,7 +14,7 @@ struct Item : Operation {
     int item = 0;
     std::string turn;  ///< Empty, "[i-1]" or a number in brackets.
 
-    auto operator<=>(const Awaited&) const = default;
+    auto operator<=>(const Awaited&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   int piece = 0;
@@ -30,7 +30,7 @@ struct Outline {
   std::vector<Item> items;
 };
 
-Outline outline_of(const std::vector<Operation>& operations);
+Outline outline_of(const std::vector<Operation>& operations, const Population& population);
 
 /// Whether it comes after the time loop, and some traces lack it: the others may have run more steps.
 bool is_surplus(const Item& item, const Outline& outline, const Population& population);

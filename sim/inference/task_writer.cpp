@@ -105,10 +105,11 @@ std::string TaskWriter::peer_parameter(const Shape& offset) {
       words.push_back(fmt::format("{}{}_{}", step > 0 ? "next" : "previous",
                                   std::abs(step) > 1 ? std::to_string(std::abs(step)) : "", place));
       place = fmt::format("{} {} {}", place, step > 0 ? '+' : '-', std::abs(step));
-      place =
-          population_.law.is_periodic[axis] ? fmt::format("mod({}, {})", place, side_name(axis)) : "(" + place + ")";
+      place = population_.law.is_periodic[axis] ? fmt::format("mod({}, {})", place, side_name(axis))
+                                                : fmt::format("({})", place);
     }
-    text = axis == 0 ? place : fmt::format("{} * {} + {}", axis > 1 ? "(" + text + ")" : text, side_name(axis), place);
+    text = axis == 0 ? place
+                     : fmt::format("{} * {} + {}", axis > 1 ? fmt::format("({})", text) : text, side_name(axis), place);
   }
   parameters_[joined(words, "_")] = text;
   return joined(words, "_");

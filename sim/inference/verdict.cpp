@@ -106,7 +106,7 @@ std::string likely_cause(const Population& population) {
 
 std::set<int> judge_partners(const Outline& outline, const std::vector<Role>& roles, const Population& population,
                              const Amounts& amounts, Notes& notes) {
-  const std::set<int> unexplained = unexplained_items(outline, roles, population);
+  std::set<int> unexplained = unexplained_items(outline, roles, population);
   std::vector<int> surplus;
   std::vector<int> doubtful;
   for (int index = 0; index < std::ssize(outline.items); ++index) {

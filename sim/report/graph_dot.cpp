@@ -32,7 +32,7 @@ std::string detail(const Task& task) {
       task.action);
   const Rhythm& rhythm = task.rhythm;
   const int runs = rhythm.runs_within(rhythm.every);
-  const std::string mean = std::ranges::any_of(task.by_rank, &RankFigure::is_amount) ? text + " on average" : text;
+  std::string mean = std::ranges::any_of(task.by_rank, &RankFigure::is_amount) ? text + " on average" : text;
   if (rhythm.is_constant()) return mean;
   return runs == 1 ? fmt::format("{}, every {} steps", mean, rhythm.every)
                    : fmt::format("{}, in {} of {} steps", mean, runs, rhythm.every);

@@ -82,22 +82,6 @@ static void reporting(void) {
   }
 }
 
-/// Even ranks send first. The last rank also has a serial part of 1 ms, beside 6 ms that all divide.
-static void alternating(void) {
-  for (int step = 0; step < steps; ++step) {
-    compute(6e-3 / ranks + (rank == ranks - 1 ? 1e-3 : 0));
-    for (int turn = 0; turn < 2; ++turn) {
-      if (turn == rank % 2) {
-        if (rank > 0) MPI_Send(out, doubles, MPI_DOUBLE, left, 0, MPI_COMM_WORLD);
-        if (rank < ranks - 1) MPI_Send(out, doubles, MPI_DOUBLE, right, 0, MPI_COMM_WORLD);
-      } else {
-        if (rank < ranks - 1) MPI_Recv(in, doubles, MPI_DOUBLE, right, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        if (rank > 0) MPI_Recv(in, doubles, MPI_DOUBLE, left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-      }
-    }
-  }
-}
-
 /// More ranks take more steps, as a solver may.
 static void converging(void) {
   for (int step = 0; step < steps + ranks / 2; ++step) MPI_Bcast(out, doubles, MPI_DOUBLE, ranks - 1, MPI_COMM_WORLD);
@@ -169,12 +153,17 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } patterns[] = {{"persistent", persistent},       {"spinning", spinning},
-                  {"prefetching", prefetching},     {"unsafe", unsafe},
-                  {"reporting", reporting},         {"scrambled", scrambled},
-                  {"neighbourhood", neighbourhood}, {"collectives", collectives},
-                  {"one-sided", one_sided},         {"alternating", alternating},
-                  {"converging", converging},       {"dying", dying}};
+  } patterns[] = {{"persistent", persistent},
+                  {"spinning", spinning},
+                  {"prefetching", prefetching},
+                  {"unsafe", unsafe},
+                  {"reporting", reporting},
+                  {"scrambled", scrambled},
+                  {"neighbourhood", neighbourhood},
+                  {"collectives", collectives},
+                  {"one-sided", one_sided},
+                  {"converging", converging},
+                  {"dying", dying}};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

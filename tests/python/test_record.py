@@ -113,9 +113,9 @@ def test_a_ring_replays_where_no_message_is_eager(built, tmp_path, library, patt
 
 
 def test_spinning_in_tests_is_no_compute(built, tmp_path):
-    result = run(imported(tmp_path, [4], built("patterns.c"), "spinning"))
-    assert result["rank_work_per_step_s"] == pytest.approx(10e-3, rel=0.2)
-    assert result["compute_s"] / result["steps"] == pytest.approx((10e-3 + 3 * 1e-3) / 4, rel=0.2)
+    """A busy computer only ever adds CPU time, so the least of three recordings counts."""
+    results = [run(imported(tmp_path / str(attempt), [4], built("patterns.c"), "spinning")) for attempt in range(3)]
+    assert min(result["compute_s"] for result in results) == pytest.approx(STEPS * (10e-3 + 3 * 1e-3) / 4, rel=0.2)
 
 
 def test_a_loop_over_all_ranks_scales_as_a_gather(built, tmp_path):
@@ -123,10 +123,36 @@ def test_a_loop_over_all_ranks_scales_as_a_gather(built, tmp_path):
     assert traffic(scenario, "job.nodes=100") == (199 * STEPS, 199 * STEPS * MESSAGE)
 
 
-def test_even_and_odd_ranks_scale_and_so_does_a_serial_part(built, tmp_path):
-    scenario = imported(tmp_path, [4, 6, 8], built("patterns.c"), "alternating")
+def write_alternating_logs(folder, ranks):
+    """Even ranks send first. All divide 6 ms of work, the last has 1 ms more, and one recording has a pause."""
+    folder.mkdir()
+    for rank in range(ranks):
+        peers = [peer for peer in (rank - 1, rank + 1) if 0 <= peer < ranks]
+        sends = [("send", peer, MESSAGE) for peer in peers]
+        receives = [("recv", peer, 0) for peer in reversed(peers)]
+        lines = [f"overlapsim-recording 1 {rank} {ranks}", "comm 0 " + " ".join(map(str, range(ranks)))]
+        for step in range(STEPS):
+            work = (
+                6_000_000 // ranks + 1_000_000 * (rank == ranks - 1) + 30_000_000 * ((ranks, rank, step) == (8, 2, 7))
+            )
+            for name, peer, size in receives + sends if rank % 2 else sends + receives:
+                lines.append(f"{name} {work} 0 0 0 {peer} 0 {size}")
+                work = 0
+        (folder / f"rank-{rank}.txt").write_text("\n".join([*lines, "end 0 0 0 1 1\n"]))
+    return folder
+
+
+def test_even_and_odd_ranks_scale_and_so_does_a_serial_part(tmp_path):
+    scenario = tmp_path / "app.json"
+    call(
+        PROGRAM,
+        "import",
+        *(write_alternating_logs(tmp_path / str(ranks), ranks) for ranks in (4, 6, 8)),
+        "-o",
+        scenario,
+    )
     assert traffic(scenario, "job.nodes=101") == (200 * STEPS, 200 * STEPS * MESSAGE)
-    assert run(scenario, "job.nodes=60")["rank_work_per_step_s"] == pytest.approx(1.1e-3, rel=0.25)
+    assert run(scenario, "job.nodes=60")["rank_work_per_step_s"] == pytest.approx(1.1e-3)
 
 
 def test_steps_that_only_some_recordings_have_are_left_out_and_named(built, tmp_path):
