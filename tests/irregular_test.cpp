@@ -134,6 +134,7 @@ TEST(Irregular, EdgeFilesReadAlikeHoweverTheyAreSaved) {
   EXPECT_THAT(message("from,to,bytes\n0,1,1,000\n"), HasSubstr("thousands separator"));
   EXPECT_THAT(message("from;to;bytes\n0;1;1.000\n"), HasSubstr("thousands or decimals"));
   EXPECT_THAT(message("from,to,bytes\n"), HasSubstr("no row"));
+  EXPECT_THAT(message("from,to,bytes\n# A comment\n#N/A,1,8\n"), HasSubstr("row 3"));
   EXPECT_THAT(message("0,1,8\n"), HasSubstr("from,to,bytes"));
 }
 

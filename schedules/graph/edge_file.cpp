@@ -17,6 +17,13 @@ namespace {
 
 constexpr std::array edge_titles{"from", "to", "bytes"};
 
+/// A spreadsheet's error, such as #N/A or #REF!, is no comment.
+bool is_comment(std::string_view line) {
+  const std::size_t end = line.find_first_not_of("#/!?0ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  const bool is_error = end != line.npos && end > 1 && std::string_view(",;\t").find(line[end]) != line.npos;
+  return line.starts_with('#') && !is_error;
+}
+
 struct EdgeLayout {
   char separator = ',';
   std::array<std::size_t, 3> columns{};
@@ -92,7 +99,7 @@ std::vector<Edges::Row> read_edge_file(const std::string& path, int ranks) {
         layout = layout_of(trimmed(line));
         continue;
       }
-      if (trimmed(line).starts_with('#')) continue;
+      if (is_comment(trimmed(line))) continue;
       const CsvRow cells = edge_cells(line, layout->separator);
       if (!cells.empty()) rows.push_back(edge_row(cells, *layout, ranks));
     } catch (const InputError& error) {

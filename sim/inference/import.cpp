@@ -117,6 +117,8 @@ Import import_traces(std::vector<Trace> traces, const std::string& platform, con
   }
   Import made = scales ? write_scaling(traces, runner) : write_replay(traces, runner);
   Json schedule = made.scenario["schedule"];
+  // A program without threads gains nothing from more of them, and `advise` must not think so.
+  if (traces.back().threads == 1) schedule["thread_scaling"] = {{"1", 1}};
   add_notes(made, traces);
   if (!made.notes.empty()) schedule["notes"] = made.notes;
   if (!traces.back().changed.empty())

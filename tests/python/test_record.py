@@ -75,6 +75,7 @@ def test_a_c_program_recorded_at_three_sizes_predicts_a_fourth(built, tmp_path):
     scenario = imported(tmp_path, [4, 8, 16], built("jacobi.c"), 512, 40)
     assert len(scenario.read_text().splitlines()) < 50
     assert run(scenario)["steps"] == 40
+    assert run(scenario, "job.threads=8")["time_s"] >= run(scenario)["time_s"]
     assert traffic(scenario, "job.nodes=1024") == jacobi_traffic(32, 32, 512, 40)
     assert traffic(scenario, "job.nodes=32") == traffic(imported(tmp_path, [32], built("jacobi.c"), 512, 40))
 
