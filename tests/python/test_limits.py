@@ -76,7 +76,7 @@ def test_files_and_studies_past_their_limits_are_refused(program):
 
 @needs_plain_build
 def test_a_run_that_cannot_fit_is_refused_up_front(program):
-    settings = ["--set", HUGE, "--set", "job.nodes=8000000", "--set", "job.noise.jitter=0.1"]
+    settings = ["--set", HUGE, "--set", "job.nodes=8000000", "--set", "job.noise.jitter=0.1", "--exact"]
     assert "of memory" in program.refusal("run", program.write("s.json", strong_scaling()), *settings, limits=CAPS)
 
 
@@ -122,7 +122,7 @@ def test_a_scenario_from_windows_in_capitals_reads_alike(program):
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_at_once(program):
     reader, writer = pty.openpty()
-    endless = ["run", "halo-noise", "--set", "schedule.steps=100000", "--set", "job.nodes=64"]
+    endless = ["run", "halo-noise", "--set", "schedule.steps=100000", "--set", "job.nodes=64", "--exact"]
     with subprocess.Popen([find_program(), *endless], stderr=writer) as process:
         os.close(writer)
         assert b"left" in os.read(reader, 200)
