@@ -7,6 +7,7 @@ import pytest
 from conftest import ROOT, SANITIZED
 
 EXAMPLES = sorted((ROOT / "examples").rglob("*.json"))
+LARGE = {"gkv-k", "pf3d-bluegene-l", "pf3d-dawn", "pf3d-intrepid", "pf3d-sequoia", "turbulence-16384"}
 PLATFORMS = sorted((ROOT / "platforms").glob("*.json"))
 
 
@@ -17,6 +18,8 @@ def without_comments(path):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example_runs_and_fits_the_schema(program, path):
     jsonschema.validate(without_comments(path), json.loads(program.text("schema")))
+    if SANITIZED and path.stem in LARGE:
+        pytest.skip("a smaller example runs the same code")
     shorter = ["--set", "schedule.steps=2"] if SANITIZED and "checkpoint" not in path.stem else []
     result = program.json("run", path.stem if path.parent.name == "examples" else path, *shorter)
     parts = sum(result[key] for key in ("compute_s", "exposed_s", "communication_thread_s", "idle_s"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import SANITIZED, needs_plain_build
 from overlapsim.program import find_program
 
 PROGRAMS = Path(__file__).parent.parent / "programs"
@@ -18,7 +19,8 @@ ENVIRONMENT = os.environ | {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
 }
-LIBRARIES = ["openmpi", "mpich"]
+# The sanitizers watch the importer alone, for which one library is as good as the other.
+LIBRARIES = ["mpich"] if SANITIZED else ["openmpi", "mpich"]
 STEPS = 20
 MESSAGE = 800
 
@@ -80,6 +82,7 @@ def test_a_c_program_recorded_at_three_sizes_predicts_a_fourth(built, tmp_path):
     assert traffic(scenario, "job.nodes=32") == traffic(imported(tmp_path, [32], built("jacobi.c"), 512, 40))
 
 
+@needs_plain_build
 def test_a_fortran_program_recorded_at_three_sizes_predicts_a_fourth(built, tmp_path):
     program = built("transpose.F90", interface="F90")
     predicted = traffic(imported(tmp_path, [4, 6, 9], program), "job.nodes=16")
