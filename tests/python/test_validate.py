@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from conftest import ROOT, needs_plain_build
+from conftest import ROOT, SANITIZED, needs_plain_build
 
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 
@@ -56,7 +56,7 @@ def test_a_large_run_changes_no_prediction_and_counts_in_the_headline(program):
     assert headline.split()[1:5] == ["27", "27", f"{statistics.median(errors):.1%}", f"{statistics.mean(errors):.1%}"]
 
 
-@pytest.mark.parametrize("name", ["peta4", "fugaku", "halo-thread"])
+@pytest.mark.parametrize("name", ["peta4"] if SANITIZED else ["peta4", "fugaku", "halo-thread"])
 def test_a_predicted_figure_changes_no_prediction_but_a_given_one_does(program, name):
     data = experiment(name)
     status, before = validate(program, data)
