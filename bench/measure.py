@@ -133,8 +133,8 @@ SLOW_RANK = [
 ]
 BLOCKING = {**STENCIL, "split": [48, 48, 48], "steps": STEPS}
 WORKS = [
-    Work("The same halo", halo([16, 16, 16]), 1 / 40),
-    Work("Ten times its ranks", halo([40, 32, 32]), tenfold_of="The same halo"),
+    Work("The halo", halo([16, 16, 16]), 1 / 40),
+    Work("Ten times its ranks", halo([40, 32, 32]), tenfold_of="The halo"),
     Work("Ten times its steps", halo([16, 16, 16], "schedule.steps=100")),
     Work("The halo, larger", halo([48, 48, 48]), 1, 1024),
     Work("The larger halo, with --exact", [*halo([48, 48, 48]), "--exact"], 1, 1024),
@@ -190,16 +190,16 @@ WORKS = [
 ]
 
 
-def target_text(work: Work, usage: Usage, yardstick: float, earlier: dict[str, Usage]) -> str:
+def target_cells(work: Work, usage: Usage, yardstick: float, earlier: dict[str, Usage]) -> list[str]:
+    """The target, and whether it is met."""
     if work.tenfold_of:
         times = usage.seconds / earlier[work.tenfold_of].seconds
-        return f"{TENFOLD} times the smaller: {'met' if times <= TENFOLD else 'MISSED'}, at {times:.1f}"
+        return [f"{TENFOLD} times the smaller job", f"{'yes' if times <= TENFOLD else '**no**'}, {times:.1f} times"]
     if work.most_of_yardstick is None:
-        return ""
+        return ["", ""]
     share = work.most_of_yardstick
     is_met = usage.seconds <= share * yardstick and usage.megabytes <= (work.most_megabytes or usage.megabytes)
-    limits = (f"{share:g} Y" if share >= 1 else f"Y/{1 / share:g}") + (", 1 GB" if work.most_megabytes else "")
-    return f"{limits}: {'met' if is_met else 'MISSED'}"
+    return [f"{100 * share:g}%" + (" and 1 GB" if work.most_megabytes else ""), "yes" if is_met else "**no**"]
 
 
 def main() -> int:
@@ -207,26 +207,26 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short work; the quickest counts")
     repeats = parser.parse_args().repeats
     peer = measure_smpi(repeats)
-    print("| Work | Ranks | Simulated ranks x steps | CPU (s) | Memory (MB) | CPU / Y | Target |")
-    print("|---|--:|--:|--:|--:|--:|---|")
+    print("| Job | Ranks | Ranks x steps that ran | Time (s) | Memory (MB) | Share of SMPI's time | Target | Met |")
+    print("|---|--:|--:|--:|--:|--:|---|---|")
 
-    def print_row(name: str, ranks: str, simulated: str, usage: Usage, target: str) -> None:
-        costs = [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.3f}"]
-        print("|", " | ".join([name, ranks, simulated, *costs, target]), "|", flush=True)
+    def print_row(name: str, ranks: str, simulated: str, usage: Usage, target: Sequence[str]) -> None:
+        costs = [f"{usage.seconds:.2f}", f"{usage.megabytes:,.0f}", f"{usage.seconds / peer.seconds:.1%}"]
+        print("|", " | ".join([name, ranks, simulated, *costs, *target]), "|", flush=True)
 
-    print_row("SMPI: the halo (Y)", f"{SIDE**3:,}", f"{SIDE**3:,} x {STEPS}", peer, "")
+    print_row("The halo, on SMPI", f"{SIDE**3:,}", f"{SIDE**3:,} x {STEPS}", peer, ["", ""])
     usages: dict[str, Usage] = {}
     for work in WORKS:
         usages[work.name] = usage = measure([PROGRAM, "run", *work.arguments, "--json"], repeats)
         result = json.loads(usage.output)
         name = work.name + (" (approximate)" if result["approximate"] else "")
         simulated = f"{result['simulated']['ranks']:,} x {result['simulated']['steps']:,}"
-        print_row(name, f"{result['ranks']:,}", simulated, usage, target_text(work, usage, peer.seconds, usages))
+        print_row(name, f"{result['ranks']:,}", simulated, usage, target_cells(work, usage, peer.seconds, usages))
 
     advice = measure([PROGRAM, "advise", "gkv-k", "--jobs=1"], repeats)
-    print_row("advise gkv-k", "", "", advice, target_text(Work("", [], 2), advice, peer.seconds, usages))
+    print_row("advise gkv-k", "", "", advice, target_cells(Work("", [], 2), advice, peer.seconds, usages))
 
-    base = usages["The same halo"]
+    base = usages["The halo"]
     ours, theirs = json.loads(base.output)["time_s"], max(map(float, peer.output.split()))
     print(
         f"\nThe halo's ten steps take {1e3 * ours:.3f} ms by overlapsim"
