@@ -174,7 +174,7 @@ class Replay final : public Kernel::Listener {
   void skip_steps() {
     const Messages& messages = services_.messages;
     const auto skip = repeats_.close_window(agenda_.step_of(),
-                                            {messages.open_count() + services_.streams.pending(),
+                                            {messages.open_count(), services_.streams.pending(),
                                              std::min(messages.oldest_moving_step(), services_.streams.oldest_step())});
     if (!skip) return;
     extrapolation_.close();

@@ -67,7 +67,8 @@ void GpuStreams::start_due(Representative who, int cause) {
     Business& business = callers_[who].business;
     const bool is_kernel = context_.task(launch.call).is_kernel();
     ++(is_kernel ? business.kernels : business.copies);
-    context_.kernel.start_timer(is_kernel ? gpus_.start_latency : gpus_.copy_latency,
+    const double copy_latency = context_.setup.has_free_network ? 0 : gpus_.copy_latency;
+    context_.kernel.start_timer(is_kernel ? gpus_.start_latency : copy_latency,
                                 token(Signal::gpu_work_starts, own.first));
   }
 }
@@ -89,7 +90,7 @@ void GpuStreams::run(int id) {
                            : (direction == Direction::to_host ? GpuPart::to_host : GpuPart::from_host);
   const Use link{resources_.of_gpu(part, rank), 1};
   context_.note_size(call, bytes);
-  if (link.resource == none || bytes == 0 || context_.is_free(call))
+  if (link.resource == none || bytes == 0 || context_.is_free(call) || setup.has_free_network)
     return context_.kernel.start_timer(0, token(Signal::copy_ends, id));
   context_.tally.carried[link.resource].bytes += bytes;
   context_.tally.carried[link.resource].load += bytes;
@@ -134,6 +135,13 @@ void GpuStreams::on_end(Token token) {
   call.cause = context_.note_event(call);
   if (signal == Signal::launch_ends) return go_on(call.who);
   context_.complete(call, call.cause);
+}
+
+std::vector<int> GpuStreams::pending() const {
+  std::vector<int> counts;
+  counts.reserve(streams_.size());
+  for (const Stream& each : streams_) counts.push_back(static_cast<int>(each.launched - each.ended));
+  return counts;
 }
 
 int GpuStreams::oldest_step() const {

@@ -30,7 +30,8 @@ class GpuStreams {
   /// Kernels and copies that have ended, each with that event as its cause. The caller empties it.
   std::vector<Call>& news() { return news_; }
 
-  int pending() const { return launches_.in_use(); }
+  /// For each stream of each rank, its launches that have not ended.
+  std::vector<int> pending() const;
   /// The earliest step with a launch that has not ended; past the last if there is none.
   int oldest_step() const;
 

@@ -117,8 +117,9 @@ void Repeats::open_window(const ByRepresentative<int>& step_of) {
 }
 
 std::optional<Repeats::Skip> Repeats::close_window(const ByRepresentative<int>& step_of, const Backlog& backlog) {
+  const Backlog before = std::exchange(backlog_, backlog);
   const bool is_repeat =
-      std::exchange(open_messages_, backlog.open_messages) == backlog.open_messages && repeats(step_of);
+      before.open_messages == backlog.open_messages && before.launches == backlog.launches && repeats(step_of);
   const std::optional<Skip> found = is_repeat ? skip(step_of, backlog.oldest_moving_step) : std::nullopt;
   if (found) windows_ = 0;
   if (!prints_.empty()) open_window(step_of);

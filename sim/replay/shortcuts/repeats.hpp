@@ -36,6 +36,8 @@ class Repeats {
   /// Messages and launches that belong to no rank's present step can carry the past into a window.
   struct Backlog {
     int open_messages = 0;
+    /// By stream. With a full queue their sum is steady, even while one stream drains and another falls behind.
+    std::vector<int> launches;
     int oldest_moving_step = 0;
   };
 
@@ -86,7 +88,7 @@ class Repeats {
   int boundary_ = 0;
   double window_start_ = 0;
   double earlier_time_ = -1;
-  int open_messages_ = 0;
+  Backlog backlog_;
   Tally at_start_;
   Skip last_skip_;
   Skipped skipped_;
