@@ -1,3 +1,5 @@
+#include <random>
+
 #include "random_scenarios.hpp"
 #include "scenario/emit.hpp"
 
@@ -70,6 +72,47 @@ TEST(Gpus, MessagesWithinANodeTakeTheirLinksOrPassThroughTheHost) {
   const Scenario aware = graph("2", exchange, with_gpus(node));
   EXPECT_THAT(time_of(aware), close_to(100e6 / 100e9));
   EXPECT_THAT(time_of(with_settings(aware, {"platform.mpi.gpu_aware=false"})), close_to(100e6 / 10e9));
+}
+
+TEST(Gpus, ALibraryThatStagesPaysForACopyAtEachEnd) {
+  const std::string exchange = R"({"op": "exchange", "bytes": "1 MB", "buffer": "gpu"})";
+  const Scenario aware = graph("2", exchange, with_gpus({"platform.node.gpus.copy_latency=10 us"}));
+  EXPECT_THAT(time_of(aware), close_to(latency + megabyte));
+  EXPECT_THAT(time_of(with_settings(aware, {"platform.mpi.gpu_aware=false"})), close_to(latency + 20e-6 + megabyte));
+}
+
+TEST(Gpus, AMessageBetweenAGpuAndTheHostTakesTheirLink) {
+  for (const auto& [from, to] : {std::pair{"gpu", "host"}, {"host", "gpu"}}) {
+    const std::string tasks = fmt::format(R"({{"op": "send", "to": 1, "only": [0], "bytes": "100 MB", "buffer": "{}"}},
+                                             {{"op": "recv", "from": 0, "only": [1], "buffer": "{}"}})",
+                                          from, to);
+    const Settings node{"job.ranks_per_node=2", "platform.mpi.node_latency=0 s"};
+    EXPECT_THAT(time_of(graph("2", tasks, with_gpus(node))), close_to(100e6 / 10e9)) << from;
+  }
+}
+
+TEST(Gpus, StepsAreNotSkippedWhileAStreamOfLowPriorityFallsBehind) {
+  const std::string tasks = kernel("urgent", 0.03, R"("high_priority": true)") +
+                            R"({"op": "compute", "on": "gpu", "work": "0.1 ms", "stream": 1})";
+  // The GPU is never idle after the first launch.
+  EXPECT_THAT(time_of(graph("1", tasks, with_gpus({"schedule.steps=10000"}))), close_to(launch + 10000 * 130e-6, 1e-6));
+}
+
+TEST(Gpus, ShortcutsKeepTheTimesOfStreamsThatAreNeverSynced) {
+  std::mt19937 random(19);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string tasks;
+    for (unsigned count = 2 + random() % 3; count > 0; --count) {
+      const unsigned stream = random() % 3;
+      const unsigned every = random() % 4 == 0 ? 3 : 1;
+      tasks += kernel(fmt::format("k{}", count), 0.01 * static_cast<double>(1 + random() % 10),
+                      fmt::format(R"("stream": {}, "high_priority": {}, "every": {})", stream, stream == 0, every));
+    }
+    const std::string queue = fmt::format("platform.node.gpus.queue={}", 8 << random() % 4);
+    const Scenario scenario = graph("1", tasks + R"({"op": "compute", "on": "master", "work": "10 us"})",
+                                    with_gpus({"schedule.steps=600", queue}));
+    EXPECT_THAT(time_of(scenario), close_to(run(scenario, {.method = {.shortcuts = false}})["time_s"], 1e-6)) << tasks;
+  }
 }
 
 TEST(Gpus, RanksShareTheNodesPort) {

@@ -69,7 +69,8 @@ class Network {
 
   void occupy(const Route& route, int sign);
   double buffer_latency(const Footprint& footprint) const {
-    return footprint.buffer == Buffer::host ? 0 : platform_.mpi.gpu_latency;
+    if (footprint.buffer == Buffer::host) return 0;
+    return platform_.mpi.gpu_latency + (footprint.buffer == Buffer::staged ? 2 * platform_.node.gpus.copy_latency : 0);
   }
   double seconds_within_node(const Footprint& footprint, double bytes) const;
   double route_latency(double hops, double messages) const;

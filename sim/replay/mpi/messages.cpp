@@ -197,11 +197,20 @@ void Messages::leave(int id, int cause) {
   message.left_at = context_.now();
   if (context_.setup.has_free_network) return context_.kernel.start_timer(0, token(Signal::message_arrives, id));
   message.route = network_.open_route({context_.node(message.send.who), context_.setup.node_of(message.destination)},
-                                      network_.footprints().buffer_of(context_.task(message.send)));
+                                      buffer_of(message));
   network_.count(network_.footprint_of(message.route), message.bytes);
   context_.note_size(message.send, message.bytes);
   if (nic_of(message) == none) return set_off(id);
   nics_.join(message.send.who, nic_of(message), message.post_number, id);
+}
+
+/// An eager message leaves before its receive is known, so its sender's buffer stands for both.
+Buffer Messages::buffer_of(const Message& message) const {
+  const Task& send = context_.task(message.send);
+  if (message.is_eager || send.has_gpu_buffer == context_.task(message.receive).has_gpu_buffer)
+    return network_.footprints().buffer_of(send);
+  // Between a GPU and the host, only a NIC that reads the GPU's memory avoids their link.
+  return context_.setup.platform.mpi.gpu_aware && !message.is_within_node ? Buffer::gpu : Buffer::staged;
 }
 
 int Messages::nic_of(const Message& message) const {

@@ -103,6 +103,7 @@ class Messages {
   bool has_wildcards(Representative who) const;
   bool fits(const Call& send, const Call& receive) const;
   int take_partner(Queue& queue, const Call& call, bool is_send);
+  Buffer buffer_of(const Message& message) const;
   int nic_of(const Message& message) const;
   void set_off(int id);
   void on_match(int id, int cause);
