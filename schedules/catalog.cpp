@@ -122,13 +122,17 @@ std::optional<Scaling> scaling_of(const Value& object) try {
   return std::nullopt;
 }
 
-std::vector<FieldHelp> schedule_help(const ScheduleKind& kind) {
+std::vector<FieldHelp> schedule_help(const ScheduleKind& kind, bool is_on_gpus) {
   const std::unique_ptr<Generator> generator = kind.make();
   Graph graph;
   Form form;
   GpuPort port;
   declare(form, *generator, graph, port);
-  return form.help();
+  std::vector<FieldHelp> rows = form.help();
+  for (FieldHelp& row : rows) {
+    if (is_on_gpus && row.path == "efficiency") row.prior = efficiency_on_gpus;
+  }
+  return rows;
 }
 
 }  // namespace overlapsim

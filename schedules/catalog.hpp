@@ -21,6 +21,6 @@ Schedule make_schedule(const Value& object, JobSize job);
 /// Reads it without generating it. Absent if it is faulty: later settings may yet mend that.
 std::optional<Scaling> scaling_of(const Value& object);
 
-std::vector<FieldHelp> schedule_help(const ScheduleKind& kind);
+std::vector<FieldHelp> schedule_help(const ScheduleKind& kind, bool is_on_gpus = false);
 
 }  // namespace overlapsim

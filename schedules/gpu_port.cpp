@@ -8,9 +8,6 @@
 namespace overlapsim {
 namespace {
 
-/// An estimate: FFTs and stencils on GPUs are then bound by their memory traffic, as they are found to be.
-constexpr double efficiency_on_gpus = 0.5;
-
 constexpr int main_stream = 0;
 constexpr int side_stream = 1;
 

@@ -4,6 +4,9 @@
 
 namespace overlapsim {
 
+/// An estimate: FFTs and stencils on GPUs are then bound by their memory traffic, as they are found to be.
+inline constexpr double efficiency_on_gpus = 0.5;
+
 /// Turns a generator's schedule for threads into the one that people write for GPUs.
 ///
 /// Loops become kernels on stream 0. What the master computed beside them, such as packing and edges, goes on stream 1

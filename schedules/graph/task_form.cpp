@@ -303,8 +303,11 @@ std::vector<FieldHelp> TaskForm::help() const {
       ops[index].push_back(op_name(op.blank));
     }
   }
+  // A key that nearly every op takes needs no list of them.
+  constexpr std::size_t few_exceptions = 5;
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    if (ops[index].size() < ops_.size() - 5) rows[index].help = joined(ops[index]) + ": " + rows[index].help;
+    if (ops[index].size() + few_exceptions < ops_.size())
+      rows[index].help = joined(ops[index]) + ": " + rows[index].help;
   }
   return rows;
 }

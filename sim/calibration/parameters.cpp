@@ -30,9 +30,12 @@ std::vector<FieldHelp> all_keys(const Scenario& scenario) {
   add("platform.", platform_help());
   for (const auto& named : collective_op_names)
     keys.push_back({"platform.mpi.collective_latency." + named.first, FieldType::quantity(Dimension::time)});
-  const Json kind = value_at(scenario.document, "schedule.kind");
+  const auto says = [&](const char* path, const std::string& name) {
+    const Json value = value_at(scenario.document, path);
+    return value.is_string() && same_name(name, value.get<std::string>());
+  };
   for (const ScheduleKind& known : schedule_kinds()) {
-    if (kind.is_string() && same_name(known.name, kind.get<std::string>())) add("schedule.", schedule_help(known));
+    if (says("schedule.kind", known.name)) add("schedule.", schedule_help(known, says("schedule.device", "gpu")));
   }
   return keys;
 }

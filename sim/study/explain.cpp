@@ -65,13 +65,15 @@ Json bounds(const Json& on_free_network, const Json& communicating, const Facts&
   const double floor = on_free_network["time_per_step_s"];
   const double compute = on_free_network["compute_s"].get<double>() / on_free_network["steps"].get<double>();
   const double communication = communicating["time_per_step_s"];
-  const double with_thread =
-      std::max({floor, compute + communication / on_free_network["threads"].get<int>(), communication});
   Json found{{"compute_s", compute},
              {"communication_s", communication},
              {"free_network_s", floor},
-             {"without_thread_s", std::max(floor, communication)},
-             {"with_thread_s", with_thread}};
+             {"without_thread_s", std::max(floor, communication)}};
+  // A master that communicates takes nothing from a GPU.
+  const bool has_gpus = on_free_network.contains("gpus");
+  const double masters_share = has_gpus ? 0 : communication / on_free_network["threads"].get<int>();
+  const double with_thread = std::max({floor, compute + masters_share, communication});
+  if (!has_gpus) found["with_thread_s"] = with_thread;
   if (!facts.pipeline_ends) return found;
   const auto& [end_stages, items] = *facts.pipeline_ends;
   double ends = 0;

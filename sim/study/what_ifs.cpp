@@ -26,6 +26,11 @@ void scale_latency(Simulation& simulation, double factor) {
   for (SizeRange& range : mpi.by_size) range.extra_latency *= factor;
 }
 
+void double_rank_bandwidth(Simulation& simulation) {
+  simulation.platform.mpi.rank_bandwidth *= 2;
+  simulation.platform.mpi.alltoall_bandwidth *= 2;
+}
+
 void double_core_speed(Simulation& simulation) {
   simulation.platform.node.core_speed *= 2;
   for_each_action<Compute>(simulation.schedule.graph,
@@ -73,7 +78,9 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   const Graph& graph = simulation.schedule.graph;
   bool uses_memory = platform.mpi.memory_traffic > 0;
   bool uses_storage = false;
+  bool uses_cores = false;
   for_each_action<Compute>(graph, [&](const Compute& loop, const Task& task) {
+    uses_cores = uses_cores || !task.is_kernel();
     uses_memory = uses_memory || (loop.cost.memory_traffic > 0 && !task.is_kernel());
   });
   for_each_action<Write>(graph, [&](const Write& write, const Task&) {
@@ -81,9 +88,10 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   });
 
   std::vector<WhatIf> all{{"links twice as fast", [](Simulation& changed) { scale_bandwidth(changed, 2); }},
-                          {"half the latencies", [](Simulation& changed) { scale_latency(changed, 0.5); }},
-                          {"cores twice as fast", double_core_speed}};
-  if (first_gpu_task(graph) != nullptr) add_gpu_what_ifs(all, platform);
+                          {"half the latencies", [](Simulation& changed) { scale_latency(changed, 0.5); }}};
+  const bool uses_gpus = first_gpu_task(graph) != nullptr;
+  if (uses_cores || !uses_gpus) all.push_back({"cores twice as fast", double_core_speed});
+  if (uses_gpus) add_gpu_what_ifs(all, platform);
   if (uses_memory && platform.node.prices_traffic()) all.push_back({"memory twice as fast", double_memory_speed});
   if (simulation.job.ranks_per_node > 1 &&
       std::min(platform.mpi.node_bandwidth, platform.mpi.copy_bandwidth) != unlimited) {
@@ -93,9 +101,11 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
                    }});
   }
   if (std::min(platform.mpi.rank_bandwidth, platform.mpi.alltoall_bandwidth) != unlimited) {
-    all.push_back({"a rank drives the network twice as fast", [](Simulation& changed) {
-                     changed.platform.mpi.rank_bandwidth *= 2;
-                     changed.platform.mpi.alltoall_bandwidth *= 2;
+    all.push_back({"a rank drives the network twice as fast", double_rank_bandwidth});
+    // Where the two limits are alike, each hides what the other could gain.
+    all.push_back({"that, with links twice as fast", [](Simulation& changed) {
+                     double_rank_bandwidth(changed);
+                     scale_bandwidth(changed, 2);
                    }});
   }
   const ProgressMode progress = platform.mpi.progress;
