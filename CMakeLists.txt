@@ -66,8 +66,8 @@ add_layer(recording sim/recording PUBLIC graph process PRIVATE bundle ${OTF2_LIB
 add_layer(inference sim/inference PUBLIC recording scenario PRIVATE Eigen3::Eigen)
 add_layer(cli sim/cli PUBLIC study validation inference PRIVATE CLI11::CLI11)
 
-bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json libraries/*.json examples/*.json validation/*.json sim/report/page.html
-             sim/report/page.js recorder/* programs/*)
+bundle_files(${PROJECT_BINARY_DIR}/bundled_files.cpp platforms/*.json libraries/*.json examples/*.json validation/*.json
+             sim/report/page/* recorder/* programs/*)
 target_sources(bundle PRIVATE ${PROJECT_BINARY_DIR}/bundled_files.cpp)
 
 # These layers are never hot, and they build in half the time this way.

@@ -10,6 +10,16 @@
 namespace overlapsim {
 namespace {
 
+const std::map<std::string, std::string> fft_stages{{"pack", "pack and unpack messages"},
+                                                    {"pointwise", "product at each point"},
+                                                    {"fft_x", "FFT along x"},
+                                                    {"fft_y", "FFT along y"},
+                                                    {"fft_z", "FFT along z"},
+                                                    {"transpose_x", "all-to-all among the ranks along x"},
+                                                    {"transpose_y", "all-to-all among the ranks along y"},
+                                                    {"transpose_z", "all-to-all among the ranks along z"},
+                                                    {"transpose_xy", "all-to-all among the ranks along x and y"}};
+
 enum class Decomposition { slab, pencil, cube_1d, cube_2d };
 
 const Names<Decomposition> decomposition_names{{"slab", Decomposition::slab},
@@ -96,6 +106,7 @@ class Fft3d final : public Generator {
     add_transforms(builder, moves, forward_);
     for_each_action<Compute>(graph, [&](Compute& loop, Task&) { loop.working_set = graph.rank_memory; });
 
+    schedule.facts.stage_meanings = fft_stages;
     schedule.facts.named = {{"decomposition", name_of(decomposition_, decomposition_names)},
                             {"overlap", name_of(pipeline_.overlap, overlap_names)},
                             {"transforms", 1.0 * (inverse_ + forward_)},

@@ -12,6 +12,20 @@
 namespace overlapsim {
 namespace {
 
+const std::map<std::string, std::string> gkv_stages{{"in", "copy the modes into padded arrays"},
+                                                    {"if_x", "inverse FFT along x"},
+                                                    {"tr_xy", "transpose from x to y"},
+                                                    {"if_y", "inverse FFT along y"},
+                                                    {"rsc", "product in real space"},
+                                                    {"ff_y", "forward FFT along y"},
+                                                    {"tr_yx", "transpose from y to x"},
+                                                    {"ff_x", "forward FFT along x"},
+                                                    {"out", "copy the modes back"},
+                                                    {"halo_mu", "halo exchange along mu"},
+                                                    {"halo_zv", "halo exchange along z and v"},
+                                                    {"linear", "the linear terms"},
+                                                    {"field", "allreduce and halo of the field"}};
+
 constexpr int runge_kutta_stages = 4;
 constexpr int halo_width = 2;
 constexpr double real_bytes = 8;
@@ -81,6 +95,7 @@ class Gkv final : public Generator {
     }
 
     schedule.facts.named = {{"overlap", name_of(pipeline_.overlap, overlap_names)}, {"pipelined", 1.0 * local(mu)}};
+    schedule.facts.stage_meanings = gkv_stages;
     schedule.facts.pipeline_ends = {{"in", "if_x", "ff_x", "out"}, local(mu)};
     schedule.notes = pipeline_.notes(job.has_helpers(), local(mu), "Leave each rank more points of mu.");
     schedule.leeway = leeway(form, graph.ranks.size(), job.is_on_gpus);

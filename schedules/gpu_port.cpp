@@ -208,6 +208,8 @@ void GpuPort::apply(const Form& form, Schedule& schedule) const {
   graph.gpu_memory = std::max(graph.gpu_memory, std::exchange(graph.rank_memory, 0));
   if (!form.given("efficiency")) graph.efficiency = efficiency_on_gpus;
   schedule.facts.named["device"] = stages_by_hand_ ? "gpu, staged" : "gpu";
+  schedule.facts.stage_meanings.insert(
+      {{"sync", "wait for the GPU"}, {"staging", "copy messages between the GPU and the host"}});
   schedule.leeway.polling = {};
   if (may_stage_) schedule.leeway.choices.push_back(values_of("staging", std::array{"false", "true"}));
 }

@@ -12,6 +12,17 @@ namespace {
 /// One zone of a light wave is a complex value in single precision.
 constexpr double wave_bytes = 8;
 
+const std::map<std::string, std::string> pf3d_stages{{"transpose_x", "all-to-all among the ranks along x"},
+                                                     {"fft_x", "FFT along x"},
+                                                     {"transpose_y", "all-to-all among the ranks along y"},
+                                                     {"fft_y", "FFT along y"},
+                                                     {"coupling", "couple the light waves"},
+                                                     {"advect", "pass a plane to the neighbours along z"},
+                                                     {"hydro_halo", "halo exchange of the hydrodynamics"},
+                                                     {"hydro", "the hydrodynamics"},
+                                                     {"checkpoint", "write a checkpoint"},
+                                                     {"parity", "exchange the checkpoint's parity"}};
+
 class Pf3d final : public Generator {
  public:
   void declare(Form& form, Graph& graph) override {
@@ -57,6 +68,7 @@ class Pf3d final : public Generator {
     add_faces(builder, "advect", 2, wave_bytes * plane_zones());
     if (hydro_every_ > 0) add_hydro(builder);
     if (checkpoint_every_ > 0) add_checkpoint(builder);
+    schedule.facts.stage_meanings = pf3d_stages;
     schedule.leeway.choices = {alltoall_alternatives()};
   }
 

@@ -11,6 +11,13 @@
 namespace overlapsim {
 namespace {
 
+const std::map<std::string, std::string> stencil_stages{{"pack", "copy the faces into buffers"},
+                                                        {"halo", "exchange the faces with the neighbours"},
+                                                        {"unpack", "copy the received faces out"},
+                                                        {"sweep", "update all cells"},
+                                                        {"interior", "update the cells that need no halo"},
+                                                        {"boundary", "update the cells next to the faces"}};
+
 enum class Scheme { blocking, nonblocking, comm_thread, comm_thread_join, halo_thread };
 
 const Names<Scheme> scheme_names{{"blocking", Scheme::blocking},
@@ -69,6 +76,7 @@ class Stencil final : public Generator {
     set_ranks(graph, domain_.split, "split");
     add_programs(graph);
 
+    schedule.facts.stage_meanings = stencil_stages;
     schedule.facts.named = {{"scheme", name_of(scheme_, scheme_names)}};
     if (scheme_ == Scheme::comm_thread_join && !job.has_helpers()) {
       schedule.notes.emplace_back(

@@ -31,12 +31,12 @@ def _json(value: Any) -> str:
     return json.dumps(value, default=_plain, separators=(",", ":"))
 
 
-def _command(name: str, scenario: Scenario, settings: Mapping[str, Any] | None) -> tuple[list[str], str]:
+def _command(name: str, scenario: Scenario | list[str], settings: Mapping[str, Any] | None) -> tuple[list[str], str]:
     options = [f"--set={path}={_json(value)}" for path, value in (settings or {}).items()]
     if isinstance(scenario, Mapping):
         return [name, "-", *options], _json(dict(scenario))
-    source = os.fspath(scenario)
-    return [name, f"./{source}" if source.startswith("-") else source, *options], ""
+    sources = map(os.fspath, scenario) if isinstance(scenario, list) else [os.fspath(scenario)]
+    return [name, *(f"./{source}" if source.startswith("-") else source for source in sources), *options], ""
 
 
 def run(
@@ -63,11 +63,12 @@ def _axis_options(paths: str | tuple[str, ...], values: list[Any]) -> list[str]:
 
 
 def sweep(
-    scenario: Scenario,
+    scenario: Scenario | list[str],
     vary: Mapping[Any, Iterable[Any]],
     settings: Mapping[str, Any] | None = None,
     *,
     seeds: int = 1,
+    weights: Iterable[float] = (),
     executor: Executor | None = None,
     options: Sequence[str] = (),
 ) -> pd.DataFrame:
@@ -75,6 +76,7 @@ def sweep(
 
     A key of `vary` is a path, or a tuple of paths whose values move together. A point that is impossible has a
     `reason`. With an executor, such as a Dask client's `get_executor()`, each point is a task of its own.
+    A list of files or examples is a mix of jobs, whose shares of the machine are the `weights`.
     """
     import pandas as pd  # Slow to import, and the launcher never needs it.
 
@@ -82,6 +84,8 @@ def sweep(
         raise InputError("give each path of `vary` a list of values, not one text")
     axes = {paths: list(values) for paths, values in vary.items()}
     command, piped = _command("sweep", scenario, settings)
+    if shares := ",".join(map(str, weights)):
+        command.append(f"--weights={shares}")
     command += [option for paths, values in axes.items() for option in _axis_options(paths, values)]
     command += [f"--seeds={seeds}", "--json", *options]
     if executor is None:

@@ -9,9 +9,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from overlapsim import figures
-from overlapsim.figures.scaling import QUANTITIES
-from overlapsim.figures.style import FORMATS, Json, check_output, literal, point_label
-from overlapsim.figures.sweeps import possible_rows
+from overlapsim.figures.scaling import QUANTITIES, SIZES
+from overlapsim.figures.style import FORMATS, Json, check_output, literal
+from overlapsim.figures.sweeps import chosen_labels, labelled_rows, point_label, possible_rows
 from overlapsim.papers import draw_papers
 from overlapsim.program import BAD_INPUT, InputError, call
 
@@ -23,9 +23,9 @@ def _settings(options: argparse.Namespace) -> list[str]:
 
 
 def _sweep(options: argparse.Namespace, *more: str) -> Json:
-    sweep: Json = call(["sweep", options.scenario, *options.passed, *more, "--json"])
+    sweep: Json = call(["sweep", *options.scenarios, *options.passed, *more, "--json"])
     points: dict[str, list[str]] = {}
-    for row in sweep["rows"]:
+    for row in labelled_rows(sweep):
         if remark := row.get("reason") or row.get("note"):
             points.setdefault(remark, []).append(point_label(row, sweep["varied"]))
     for remark, labels in points.items():
@@ -34,54 +34,76 @@ def _sweep(options: argparse.Namespace, *more: str) -> Json:
     return sweep
 
 
+def _one_scenario(options: argparse.Namespace, sweep: Json, purpose: str) -> str:
+    if "loaded_from" in sweep or "scenarios" in sweep:
+        raise InputError(f"{purpose} needs one scenario to run, and not a saved sweep or a mix")
+    return str(options.scenarios[0])
+
+
 def _scaling(figure: Figure, options: argparse.Namespace) -> None:
+    sweep = _sweep(options)
     path, _, values = options.band.partition("=")
     band = [_sweep(options, f"--set={path}={value}") for value in values.split(",")] if options.band else []
-    compared = (
-        call(["fit", options.scenario, options.measured, *_settings(options), "--json"]) if options.measured else {}
-    )
+    measured = []
+    if options.measured:
+        scenario = _one_scenario(options, sweep, "--measured")
+        measured = call(["fit", scenario, options.measured, *_settings(options), "--json"])["rows"]
     axes = figure.subplots()
-    figures.draw_scaling(axes, _sweep(options), options.y, band, compared.get("rows", ()))
-    axes.set_title(f"{literal(Path(options.scenario).stem)}: {axes.get_title().lower()}")
+    quantity = options.y or ("gain" if "scenarios" in sweep else "time")
+    figures.draw_scaling(axes, sweep, quantity, band, measured, size=options.x, labels=options.label)
+    names = ", ".join(Path(name).stem for name in options.scenarios)
+    axes.set_title(f"{literal(names)}: {axes.get_title()[0].lower()}{axes.get_title()[1:]}")
     if band:
         figure.supxlabel(literal(f"Shaded: {options.band}"), fontsize="small")
 
 
 def _bars(figure: Figure, options: argparse.Namespace) -> None:
     sweep = _sweep(options)
-    figure.set_size_inches(8.5, max(3.2, min(20, 1.5 + 0.4 * len(sweep["rows"]))))
-    figures.draw_bars(figure.subplots(), sweep, options.stages)
+    figure.set_size_inches(10, max(3.2, min(20, 1.5 + 0.4 * len(sweep["rows"]))))
+    figures.draw_bars(figure.subplots(), sweep, options.stages, options.label)
 
 
 def _timeline(figure: Figure, options: argparse.Namespace) -> None:
     sweep = _sweep(options)
+    scenario = _one_scenario(options, sweep, "a timeline")
     if len(sweep["rows"]) > MOST_PANELS:
         raise InputError(f"{len(sweep['rows'])} timelines are past the limit of {MOST_PANELS} in one picture")
     if not 0 < options.share <= 1:
         raise InputError("--share: give a number above 0, up to 1")
+    rows = possible_rows(sweep)
+    titles = chosen_labels([point_label(row, sweep["varied"]) for row in rows], options.label)
     timelines = {}
-    for row in possible_rows(sweep):
+    for row, title in zip(rows, titles, strict=True):
         point = [
             f"--set={path}={str(row[path]).lower() if isinstance(row[path], bool) else row[path]}"
             for path in sweep["varied"]
         ]
         traced = [f"--ranks={options.ranks}", f"--trace-steps={options.trace_steps}", "--timeline", "--json"]
-        result = call(["run", options.scenario, *_settings(options), *point, *traced])
-        timelines[point_label(row, sweep["varied"])] = result["timeline"]
+        timelines[title] = call(["run", scenario, *_settings(options), *point, *traced])["timeline"]
     figures.draw_timelines(figure, timelines, options.share)
 
 
 def _winners(figure: Figure, options: argparse.Namespace) -> None:
-    figure.set_size_inches(8.5, 4.5)
-    figures.draw_winners(figure.subplots(), _sweep(options))
+    figure.set_size_inches(9, 4.5)
+    figures.draw_winners(figure.subplots(), _sweep(options), options.label)
 
 
 def _links(figure: Figure, options: argparse.Namespace) -> None:
-    figures.draw_links(figure, call(["run", options.scenario, *options.passed, "--link-use", "--json"]))
+    figures.draw_links(figure, call(["run", *options.scenarios, *options.passed, "--link-use", "--json"]))
 
 
 def _accuracy(figure: Figure, options: argparse.Namespace) -> None:
     figures.draw_accuracy(figure, call(["validate", *options.experiments, "--json"]))
+
+
+def _write_own_words(figure: Figure, options: argparse.Namespace) -> None:
+    if options.title is not None:
+        figure.axes[0].set_title("")
+        figure.suptitle(literal(options.title))
+    if options.xlabel is not None:
+        next((axes for axes in figure.axes if axes.get_xlabel()), figure.axes[0]).set_xlabel(literal(options.xlabel))
+    if options.ylabel is not None:
+        figure.axes[0].set_ylabel(literal(options.ylabel))
 
 
 def _add_figure(
@@ -98,10 +120,21 @@ def _add_figure(
         metavar="FILE",
         help="PNG, SVG or PDF (default: %(default)s)",
     )
+    for option, place in [
+        ("--title", "above the figure"),
+        ("--xlabel", "on its x axis"),
+        ("--ylabel", "on its y axis"),
+    ]:
+        parser.add_argument(option, metavar="TEXT", help=f"your own words {place}")
+    if "--vary" in passed:
+        help_text = "your own name for a curve, bar, timeline or choice; give it once for each"
+        parser.add_argument("--label", action="append", default=[], metavar="TEXT", help=help_text)
     if passed:
-        parser.add_argument("scenario", metavar="SCENARIO", help="a JSON file, or a bundled example")
+        saved = ", or a sweep that was saved as CSV or JSON" if "--seeds" in passed else ""
+        count = "+" if "--weights" in passed else 1
+        parser.add_argument("scenarios", nargs=count, metavar="SCENARIO", help=f"a file or a bundled example{saved}")
     for option in passed:
-        value = {"--set": "PATH=VALUE", "--seeds": "N"}.get(option, "PATH=A,B,C")
+        value = {"--set": "PATH=VALUE", "--seeds": "N", "--weights": "A,B,C"}.get(option, "PATH=A,B,C")
         parser.add_argument(
             option,
             dest="passed",
@@ -116,13 +149,16 @@ def _add_figure(
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="overlapsim plot",
-        description="Simulates, and draws the result.",
+        description="Draws a scenario, which it simulates, or a saved sweep.",
         epilog="Example: overlapsim plot scaling cg --vary 'job.nodes=4..1024*2' -o cg.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="FIGURE", required=True)
     swept = ["--set", "--vary", "--with", "--seeds"]
-    scaling = _add_figure(kinds, _scaling, "curves over the nodes, or over the first --vary", swept)
-    scaling.add_argument("--y", choices=QUANTITIES, default="time", help="what to show (default: %(default)s)")
+    scaling = _add_figure(kinds, _scaling, "curves over the nodes, or over the first --vary", [*swept, "--weights"])
+    scaling.add_argument(
+        "--x", choices=SIZES, default="", help="what to count (default: gpus if there are any, or cores)"
+    )
+    scaling.add_argument("--y", choices=QUANTITIES, help="what to show (default: time, or gain for a mix)")
     scaling.add_argument(
         "--band", default="", metavar="PATH=LOW,HIGH", help="shade the range of an uncertain parameter"
     )
@@ -130,7 +166,7 @@ def _parser() -> argparse.ArgumentParser:
     bars = _add_figure(kinds, _bars, "the cost of a step, stacked", swept)
     bars.add_argument("--stages", action="store_true", help="by stage, and not by what the threads do")
     timeline = _add_figure(kinds, _timeline, "what each thread does", swept[:3])
-    timeline.add_argument("--ranks", default="0", metavar="A,B,C", help="whose (default: %(default)s)")
+    timeline.add_argument("--ranks", default="0", metavar="A,B,C", help="the ranks to show (default: %(default)s)")
     timeline.add_argument("--trace-steps", default="1", metavar="N", help="how many steps (default: %(default)s)")
     timeline.add_argument("--share", type=float, default=1.0, metavar="X", help="show only this first share of them")
     _add_figure(kinds, _winners, "which value of the third --vary is fastest, over the first two", swept)
@@ -155,6 +191,7 @@ def main(arguments: Sequence[str]) -> int:
         check_output(options.output)
         figure = figures.new_figure()
         options.draw(figure, options)
+        _write_own_words(figure, options)
         figures.save(figure, options.output)
     except (InputError, OSError, RuntimeError) as error:
         print(f"overlapsim: {error}", file=sys.stderr)

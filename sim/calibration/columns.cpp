@@ -40,11 +40,6 @@ std::string title_words(const std::string& title) {
 
 }  // namespace
 
-std::string cell_text(const std::string& cell) {
-  const std::string_view text = trimmed(cell);
-  return std::string(text.substr(text.starts_with('\'') ? 1 : 0));
-}
-
 Column read_column(const std::string& title) {
   using enum Column::Kind;
   const std::string key = lower_case(title);
@@ -53,7 +48,8 @@ Column read_column(const std::string& title) {
   if (key == "reason") return {reason, key};
   if (is_among(key,
                "spread_s low_s high_s measure_next node_hours compute_s exposed_s imbalance_s rank_work_s "
-               "communication_thread_s idle_s hidden_s flops_per_s rank_bytes_per_s scaling gain note notes comment "
+               "communication_thread_s idle_s hidden_s flops_per_s rank_bytes_per_s scaling gain verdict overtakes "
+               "note notes comment "
                "comments remark remarks"))
     return {ignored, key};
   std::string name = title;

@@ -29,7 +29,4 @@ Column read_column(const std::string& title);
 /// A title line may end in a unit, but none of its cells is also a setting, nor is it plainly "time".
 bool is_header(const CsvRow& row);
 
-/// Without the spaces around it, and the apostrophe that keeps it from being a formula.
-std::string cell_text(const std::string& cell);
-
 }  // namespace overlapsim

@@ -126,7 +126,7 @@ class MeasurementReader {
       const std::string title = cell_text(cell);
       Column column = read_column(title);
       if (is_from_sweep && (title == "nodes" || title == "threads" || title == "steps")) column = {count, title};
-      if (is_from_sweep && (title == "split" || column.kind == derived)) column.kind = ignored;
+      if (is_from_sweep && (title == "split" || title == "gpus" || column.kind == derived)) column.kind = ignored;
       const std::string own_unit = read_column(cell_text(rows_.front()[columns_.size()])).unit;
       if (column.kind == time && !own_unit.empty()) column.unit = own_unit;
       const bool is_index = title.empty() && columns_.empty();

@@ -33,15 +33,16 @@ class Advise final : public Command {
 
  private:
   std::string advice_text(const Json& advice) const {
-    Table table{{"per step", "gain", "ranks a node x threads", "split", "changes"}};
+    Table table{{"per step", "gain", "ranks per node x threads", "split", "changes"}};
     for (const Json& row : advice["rows"]) {
       table.push_back({time_text(row["time_per_step_s"]), fmt::format("{:.2f}", row["gain"].get<double>()),
                        fmt::format("{} x {}", row["ranks_per_node"].get<int>(), row["threads"].get<int>()),
                        row["split"], changes_text(row)});
     }
-    std::string text = fmt::format(
-        "{}\nAs written, a step takes {}. The fastest of {} ways tried:\n\n{}", heading_text(advice["as_written"]),
-        time_text(advice["as_written"]["time_per_step_s"]), advice["tried"].get<int>(), table_text(table, "rrrll"));
+    std::string text =
+        fmt::format("{}\nAs written, a step takes {}. These are the fastest of the {} ways that were tried:\n\n{}",
+                    heading_text(advice["as_written"]), time_text(advice["as_written"]["time_per_step_s"]),
+                    advice["tried"].get<int>(), table_text(table, "rrrll"));
     if (advice["too_slow"] > 0) {
       text += fmt::format("\nNote: {} took over {} s to simulate, and were passed over: raise --time-limit.\n",
                           advice["too_slow"].get<int>(), cpu_seconds_);

@@ -30,6 +30,8 @@ class Command {
   /// Where the words after "--" go untouched, for a command that runs another.
   virtual std::vector<std::string>* words_after_dashes() { return nullptr; }
   virtual Status run() = 0;
+
+  std::vector<std::string> arguments;  ///< The command line after the program's name.
 };
 
 struct CommandKind {

@@ -23,11 +23,11 @@ std::string explanation_text(const Json& answer) {
         {"  " + row["change"].get<std::string>(), time_text(row["time_per_step_s"]), gain(row["time_per_step_s"])});
   }
   const Json& bounds = answer["bounds"];
-  Table overlap{{"With the messages hidden", "per step", "gain"}};
-  for (const auto& [key, label] : {std::pair{"free_network_s", "  a free network: hiding cannot gain more"},
-                                   {"without_thread_s", "  overlap by the hardware: the longer of that and T"},
-                                   {"with_thread_s", "  overlap by one of N threads: C + T/N, or T (Maeyama, Eq. 7)"},
-                                   {"pipeline_s", "  with the pipeline's two ends unhidden (Eq. 8 and 9)"}}) {
+  Table overlap{{"At best, if", "per step", "gain"}};
+  for (const auto& [key, label] : {std::pair{"free_network_s", "  messages cost nothing, which no overlap can beat"},
+                                   {"without_thread_s", "  the hardware moves them during the compute"},
+                                   {"with_thread_s", "  one thread moves them while the others compute"},
+                                   {"pipeline_s", "  the same, but the pipeline must fill and drain"}}) {
     if (bounds.contains(key)) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
   }
   Table by_stage{{"At best, with overlap around", "per step", "gain"}};
@@ -36,13 +36,14 @@ std::string explanation_text(const Json& answer) {
                         gain(row["time_per_step_s"])});
   const Json& result = answer["result"];
   std::string times = fmt::format(
-      "A step takes {}. Alone, its compute takes C = {} on the mean thread, and its communication T = {}.\n",
+      "A step takes {}. Its compute alone would take {} on the mean thread, and its communication alone {}.\n",
       time_text(step), time_text(bounds["compute_s"]), time_text(bounds["communication_s"]));
   if (result.value("imbalance_s", 0.0) > 0) {
     times +=
-        fmt::format("Load imbalance: the mean rank waits {} a step for late ranks, as it would on a free network.\n",
+        fmt::format("The mean rank waits {} a step for ranks that are late. No network can mend that load imbalance.\n",
                     time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
   }
+  times += "The critical path is the chain of tasks that sets the time. A gain is today's time over the new one.\n";
   std::vector<std::string> parts{heading_text(result), times, table_text(path, "lrrl"), table_text(what_if, "lr"),
                                  table_text(overlap, "lr")};
   if (by_stage.size() > 1) parts.push_back(table_text(by_stage, "lr"));

@@ -49,7 +49,9 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", std::string("overlapsim ") + version);
   app.require_subcommand(0, 1)->ignore_case();
   app.get_formatter()->column_width(28);
-  app.footer("A SCENARIO is a JSON file or a bundled example. Try: overlapsim run gkv-fx10");
+  app.footer(
+      "A SCENARIO says what a program does in one time step, and on which machine. It is a JSON file, or the name\n"
+      "of an example that `overlapsim list` shows. Try: overlapsim run gkv-fx10");
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
   Listeners listeners;
   for (const CommandKind& kind : command_kinds()) {
@@ -76,6 +78,7 @@ int dispatch(int argc, char** argv) {
   for (const CLI::Option* option : chosen->parse_order()) {
     if (listeners.contains(option)) listeners[option](option->results().at(uses[option]++));
   }
+  commands[chosen]->arguments.assign(argv + 1, argv + argc);
   return commands[chosen]->run();
 }
 

@@ -1,10 +1,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "bundle/bundle.hpp"
 #include "cli/shared_options.hpp"
 #include "report/page.hpp"
 #include "report/summary.hpp"
+#include "scenario/migration.hpp"
+#include "scenario/platforms.hpp"
 #include "scenario/simulation.hpp"
+#include "study/sweep_tables.hpp"
 
 namespace overlapsim {
 namespace {
@@ -12,6 +16,7 @@ namespace {
 /// Of a sweep, the fastest so many points get a timeline.
 constexpr std::size_t most_timelines = 12;
 
+/// In the sweep's order.
 std::vector<int> fastest_points(const Json& rows) {
   std::vector<int> points(rows.size());
   std::iota(points.begin(), points.end(), 0);
@@ -19,6 +24,7 @@ std::vector<int> fastest_points(const Json& rows) {
   std::stable_sort(points.begin(), points.end(),
                    [&](int one, int other) { return rows[one]["time_per_step_s"] < rows[other]["time_per_step_s"]; });
   points.resize(std::min(points.size(), most_timelines));
+  std::ranges::sort(points);
   return points;
 }
 
@@ -34,20 +40,20 @@ class Report final : public Command {
     const Sweep sweep = sweep_.sweep(scenario_);
     const Runner runner = workers_.runner();
     const std::vector<Settings> points = sweep.axes.points();
-    Json content{{"title", scenario_.name}};
+    Json content{
+        {"title", scenario_.name}, {"version", version}, {"command", command_text()}, {"traced_steps", trace_.steps}};
     std::vector<int> shown{0};
-    if (!sweep.axes.paths().empty() || sweep.seeds > 1) {
+    if (!sweep.axes.empty() || sweep.seeds > 1) {
       Journal unkept("");
-      content["sweep"] = with_ratios(sweep, sweep_rows(sweep, points, runner, unkept));
-      content["sweep"]["table"] = short_table(content["sweep"]);
-      shown = fastest_points(content["sweep"]["rows"]);
+      Json& whole = content["sweep"] = finish_sweep(sweep, sweep_rows(sweep, points, runner, unkept));
+      const ShortTable table = short_table(whole);
+      whole.update({{"table", table.cells}, {"sides", table.sides}, {"caption", table.caption}});
+      shown = fastest_points(whole["rows"]);
     }
     content["runs"] = runner.run_all(std::ssize(shown), [&](int piece) {
-      const Settings& point = points[shown[piece]];
-      const Simulation simulation = prepare(sweep.at(point));
-      const Json result =
-          simulate(simulation, {.method = runner.method, .recording = trace_.recording(simulation.schedule.graph)});
-      return Json{{"label", joined(point)}, {"summary", summary_text(result)}, {"timeline", result["timeline"]}};
+      Json run = traced_run(sweep.at(points[shown[piece]]), runner.method);
+      run["label"] = sweep.axes.empty() ? scenario_.name : joined(content["sweep"]["labels"][shown[piece]]);
+      return run;
     });
     workers_.bar.clear();
     write_file(output_, html_page(content));
@@ -56,6 +62,28 @@ class Report final : public Command {
   }
 
  private:
+  std::string command_text() const {
+    std::string text = "overlapsim";
+    for (const std::string& word : arguments) text += " " + shell_word(word);
+    return text;
+  }
+
+  Json traced_run(const Scenario& scenario, const Method& method) const {
+    const Simulation simulation = prepare(scenario);
+    const Json result =
+        simulate(simulation, {.method = method, .recording = trace_.recording(simulation.schedule.graph)});
+    Json resolved{{"format", scenario_format}};
+    resolved.update(scenario.document);
+    resolved["platform"] = resolve_platform(scenario.document["platform"]);
+    return {{"summary", summary_text(result)},
+            {"time_per_step_s", result["time_per_step_s"]},
+            {"steps", result["steps"]},
+            {"ranks", result["ranks"]},
+            {"timeline", result["timeline"]},
+            {"scenario", scenario_text(resolved, folder_of(output_))},
+            {"names_files", !named_files({resolved}).empty()}};
+  }
+
   ScenarioOptions scenario_;
   SweepOptions sweep_;
   TraceOptions trace_;

@@ -55,7 +55,8 @@ Method MethodOptions::method() const {
 }
 
 Options WorkerOptions::options() {
-  return Options{{"-j,--jobs", "N", "Simulations at once; by default one a core", &jobs}} + method.options();
+  return Options{{"-j,--jobs", "N", "How many simulations run at once; by default one for each core", &jobs}} +
+         method.options();
 }
 
 Runner WorkerOptions::runner() {
@@ -66,16 +67,17 @@ Runner WorkerOptions::runner() {
 }
 
 Options SweepOptions::options() {
-  return {{"--vary", "PATH=A,B,C", "An axis of the sweep. 1..4 counts up, and 16..1024*2 doubles",
+  return {{"--vary", "PATH=A,B,C",
+           "Try each of these values, with all those of the other --vary. 1..4 counts up, and 16..1024*2 doubles",
            [this](const std::string& text) { axes.add(text); }},
           {"--with", "PATH=A,B,C", "Values that move together with the --vary before",
            [this](const std::string& text) { axes.add_to_last(text); }},
-          {"--seeds", "N", "Noise seeds for each point, whose mean and spread are shown", &seeds}};
+          {"--seeds", "N", "Run each point with so many seeds of the noise, and show the mean and the spread", &seeds}};
 }
 
 Options TraceOptions::options() {
-  return {{"--ranks", "A,B,C", "Whose timelines; by default rank 0 and its first partner", &ranks},
-          {"--trace-steps", "N", "How many of the first steps they show", &steps}};
+  return {{"--ranks", "A,B,C", "The ranks to show in timelines; by default rank 0 and its first partner", &ranks},
+          {"--trace-steps", "N", "How many of the first steps the timelines show", &steps}};
 }
 
 Recording TraceOptions::recording(const Graph& graph) const {

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
 #include "replay/accounting/recorder.hpp"
+#include "report/table.hpp"
 #include "study/sweep.hpp"
 
 namespace overlapsim {
@@ -17,7 +18,8 @@ Options operator+(Options first, const Options& more);
 
 Option json_option(bool& target);
 Option output_option(std::string& target, const std::string& help, bool is_required = false);
-Option set_option(Settings& target, const std::string& help = "Change the scenario; null leaves a key out");
+Option set_option(Settings& target, const std::string& help =
+                                        "Change one key of the scenario, as in job.nodes=64; null leaves the key out");
 
 /// The folder that an output file is in; the working folder for standard output.
 std::filesystem::path folder_of(const std::string& output);

@@ -30,6 +30,7 @@ struct PipelineEnds {
 /// What a generator knows of its schedule that the graph does not show.
 struct Facts {
   std::map<std::string, std::variant<double, std::string>> named;  ///< For the result. Its heading shows the texts.
+  std::map<std::string, std::string> stage_meanings{};             ///< What the stages do, in words.
   std::optional<TransposeBounds> transpose_bounds{};
   std::optional<PipelineEnds> pipeline_ends{};
 };

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace overlapsim {
 
@@ -24,6 +25,11 @@ std::vector<CsvRow> parse_csv(std::string_view text, char separator) {
   csv_free(&parser);
   if (!is_well) refuse("row {}: a quote is not closed, or stands inside a cell that is not in quotes", rows.size());
   return rows;
+}
+
+std::string cell_text(const std::string& cell) {
+  const std::string_view text = trimmed(cell);
+  return std::string(text.substr(text.starts_with('\'') ? 1 : 0));
 }
 
 }  // namespace overlapsim

@@ -50,10 +50,14 @@ void complete_torus(NetworkSpec& network, const Value& object) {
   }
 }
 
-void check_fat_tree(const NetworkSpec& network, const Value& object) {
+void complete_fat_tree(NetworkSpec& network, const Value& object) {
   if (network.up.size() + 1 != network.down.size()) {
     object.fail(R"("down" has {} levels, so "up" needs {} numbers: one for each level below the top)",
                 network.down.size(), network.down.size() - 1);
+  }
+  if (network.taper > 0) {
+    if (network.up.empty()) object.fail(R"(a tree of one switch has no uplinks: leave "taper" out)");
+    network.up.front() = static_cast<int>(std::max(1L, std::lround(network.down.front() / network.taper)));
   }
   double links = volume(network.down);
   for (std::size_t level = 0; level < network.up.size(); ++level) {
@@ -95,7 +99,7 @@ std::vector<std::string> topology_keys(TopologyKind topology) {
       return {"shape",          "wrap",       "job_wraps", "job_wraps_from", "router",
               "axis_bandwidth", "axis_links", "unit",      "rings_from"};
     case TopologyKind::fat_tree:
-      return {"down", "up"};
+      return {"down", "up", "taper"};
     case TopologyKind::dragonfly:
       return {"groups",          "routers",          "nodes_per_router", "global_links",
               "local_bandwidth", "global_bandwidth", "detour_share",     "gateways_by_group"};
@@ -122,7 +126,7 @@ Platform read_platform(const Value& object) {
   if (!given.find("topology")) network.topology = topology_by_size(given);
   check_topology_keys(given, network.topology);
   if (network.topology == TopologyKind::torus) complete_torus(network, given);
-  if (network.topology == TopologyKind::fat_tree) check_fat_tree(network, given);
+  if (network.topology == TopologyKind::fat_tree) complete_fat_tree(network, given);
   if (network.topology == TopologyKind::dragonfly) complete_dragonfly(network, given);
   if (network.topology == TopologyKind::simgrid) network.zones = read_zones(std::exchange(network.xml, {}));
   if (node_count(network) > limits::nodes) {

@@ -99,6 +99,7 @@ struct NetworkSpec {
   // fat tree
   Shape down;
   Shape up;
+  double taper = 0;  ///< 0 if `up` stands as written.
 
   // dragonfly
   int groups = 0;

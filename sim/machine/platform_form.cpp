@@ -143,6 +143,9 @@ void declare_network(Form& form, NetworkSpec& network) {
   declare_torus(form, network);
   form.shape("down", network.down, 1, limits::axes, "Fat tree: children per switch, from the leaves up");
   form.shape("up", network.up, 0, limits::axes, "Fat tree: uplinks per switch below the top");
+  form.number("taper", network.taper, 0.01, 1000,
+              "Fat tree: a leaf switch's nodes for each of its uplinks, as 2 for 2:1. It replaces the first of up")
+      .otherwise("as up says");
   declare_dragonfly(form, network);
   form.text("xml", network.xml, "SimGrid: the text of a platform file. Extending an .xml file fills it in");
 }

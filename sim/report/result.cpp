@@ -25,7 +25,7 @@ double count_flops(const Graph& graph) {
   return flops;
 }
 
-Json stage_rows(const Setup& setup, const Outcome& outcome) {
+Json stage_rows(const Setup& setup, const Facts& facts, const Outcome& outcome) {
   const bool has_path = std::any_of(outcome.stages.begin(), outcome.stages.end(),
                                     [](const StageOutcome& stage) { return stage.critical > 0; });
   Json rows = Json::array();
@@ -35,6 +35,7 @@ Json stage_rows(const Setup& setup, const Outcome& outcome) {
                                        {"time_s", stage.time},
                                        {"time_per_step_s", stage.time / setup.graph.steps},
                                        {"message_bytes", stage.largest_message}});
+    if (facts.stage_meanings.contains(stage.name)) row["meaning"] = facts.stage_meanings.at(stage.name);
     if (!stage.algorithms.empty()) row["algorithm"] = joined({stage.algorithms.begin(), stage.algorithms.end()});
     if (!stage.algorithms.empty()) row["pace"] = stage.has_rounds_in_step ? "in-step" : "messages";
     if (has_path) row["critical_s"] = stage.critical;
@@ -141,7 +142,7 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
                 {"bytes", outcome.bytes},
                 {"mean_hops", outcome.mean_hops},
                 {"rank_bytes_per_s", ratio(outcome.bytes / graph.ranks.size(), parts.in_mpi)}}},
-              {"tasks", stage_rows(setup, outcome)},
+              {"tasks", stage_rows(setup, facts, outcome)},
               {"links", Json::array()},
               {"simulated", {{"ranks", outcome.simulated_ranks}, {"steps", outcome.simulated_steps}}},
               {"approximate", !approximations.empty()},
@@ -173,7 +174,7 @@ Json make_result(const Setup& setup, const Facts& facts, const Outcome& outcome)
   }
   if (!outcome.torus_use.empty())
     result["link_use"] = {{"shape", setup.topology().nodes().extents()}, {"by_axis", outcome.torus_use}};
-  if (!outcome.traced_ranks.empty()) result["timeline"] = make_timeline(setup, outcome);
+  if (!outcome.traced_ranks.empty()) result["timeline"] = make_timeline(setup, facts, outcome);
   return result;
 }
 

@@ -28,10 +28,11 @@ std::map<std::string, char> choose_letters(const Json& spans, std::string& legen
 
 }  // namespace
 
-Json make_timeline(const Setup& setup, const Outcome& outcome) {
+Json make_timeline(const Setup& setup, const Facts& facts, const Outcome& outcome) {
   const Graph& graph = setup.graph;
   Json timeline{{"ranks", outcome.traced_ranks},
                 {"threads", setup.working_threads()},
+                {"meanings", facts.stage_meanings},
                 {"spans", Json::array()},
                 {"messages", Json::array()}};
   double end = 0;
@@ -45,6 +46,7 @@ Json make_timeline(const Setup& setup, const Outcome& outcome) {
                                  {"stage", is_launch ? "launch" : graph.stages[span.task->stage]},
                                  {"name", graph.names[span.task->name]},
                                  {"op", is_launch ? "launch" : op_name(span.task->action)},
+                                 {"step", span.step},
                                  {"start_s", span.start},
                                  {"end_s", span.end}});
     end = std::max(end, span.end);
@@ -98,7 +100,7 @@ std::string timeline_text(const Json& timeline, int width) {
     table.push_back({"", "sending", network});
   }
   table.push_back({"", "", fmt::format("0{:>{}}", time_text(end), width - 1)});
-  return table_text(table, "lll") + legend + ". idle\n";
+  return table_text(table, "lll") + legend + ". idle  = a message is under way\n";
 }
 
 }  // namespace overlapsim

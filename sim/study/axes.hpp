@@ -18,9 +18,9 @@ class Axes {
   void add_to_last(const std::string& text);
 
   std::vector<Settings> points() const;
-  /// For each of `paths()`, its axis.
-  const std::vector<int>& axis_of_path() const { return axis_of_path_; }
-  const std::vector<std::string>& paths() const { return paths_; }
+  bool empty() const { return paths_.empty(); }
+  /// The rows of those points, with the paths that were "varied" and the "axes" that these lie on.
+  Json around(const Json& rows) const { return {{"varied", paths_}, {"axes", axis_of_path_}, {"rows", rows}}; }
 
  private:
   void note_path(const std::string& text);

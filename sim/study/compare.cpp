@@ -1,6 +1,7 @@
 #include "study/compare.hpp"
 
 #include "report/result.hpp"
+#include "report/table.hpp"
 #include "scenario/simulation.hpp"
 #include "study/sweep.hpp"
 

@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "bundle/bundle.hpp"
 #include "scenario/simulation.hpp"
+#include "study/sweep_ratios.hpp"
 
 namespace overlapsim {
 namespace {
@@ -27,7 +28,9 @@ std::string journal_key(const Scenario& scenario, const Method& method) {
   return fmt::format("{:x}-{:x}", std::hash<std::string>()(key), boost::hash_value(key));
 }
 
-Json with_point(const Settings& point) {
+}  // namespace
+
+Json setting_cells(const Settings& point) {
   Json row = Json::object();
   for (const std::string& text : point) {
     const Setting setting = split_setting(text);
@@ -36,8 +39,6 @@ Json with_point(const Settings& point) {
   }
   return row;
 }
-
-}  // namespace
 
 Scenario with_seed(Scenario scenario, int index) {
   if (index == 0) return scenario;
@@ -60,6 +61,7 @@ Json mean_row(const std::vector<Json>& results) {
   };
   Json row;
   for (const char* key : {"nodes", "ranks", "threads", "cores", "steps"}) row[key] = first.at(key);
+  if (first.contains("gpus")) row["gpus"] = first["gpus"];
   row["split"] = first.at("schedule").at("split");
   const double time = row["time_per_step_s"] = mean("/time_per_step_s");
   if (results.size() > 1) {
@@ -121,7 +123,7 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const R
 
   Json rows = Json::array();
   for (std::size_t point = 0; point < points.size(); ++point) {
-    Json& row = rows.emplace_back(with_point(points[point]));
+    Json& row = rows.emplace_back(setting_cells(points[point]));
     std::vector<Json> results;
     for (int seed = 0; seed < sweep.seeds; ++seed) {
       Answer& answer = answers[point * sweep.seeds + seed];
@@ -133,6 +135,14 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const R
     if (!row.contains("reason")) row.update(mean_row(results));
   }
   return rows;
+}
+
+Json finish_sweep(const Sweep& sweep, const Json& rows) {
+  const auto first_run =
+      std::find_if(rows.begin(), rows.end(), [](const Json& row) { return !row.contains("reason"); });
+  if (first_run == rows.end()) refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
+  check_thread_counts(sweep.at(sweep.axes.points().at(first_run - rows.begin())), rows);
+  return with_ratios(sweep.axes.around(rows));
 }
 
 }  // namespace overlapsim

@@ -1,29 +1,53 @@
+#include "study/sweep_ratios.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "scenario/simulation.hpp"
-#include "study/sweep.hpp"
+#include <nlohmann/json.hpp>
+
+#include "base/grid.hpp"
+#include "study/sweep_labels.hpp"
 
 namespace overlapsim {
 namespace {
 
-/// The same for all rows that differ along `axis` alone.
-std::string place_off(const Json& row, const Axes& axes, int axis) {
+using SweepLine = std::vector<Json*>;
+
+/// The same for all rows that differ along these axes alone.
+std::string place_off(const Json& sweep, const Json& row, int axis, int other_axis = none) {
   std::string key;
-  for (std::size_t index = 0; index < axes.paths().size(); ++index) {
-    if (axes.axis_of_path()[index] != axis) key += json_text(row.at(axes.paths()[index])) + "\n";
+  for (std::size_t index = 0; index < sweep["varied"].size(); ++index) {
+    if (sweep["axes"][index] != axis && sweep["axes"][index] != other_axis)
+      key += json_text(row.at(sweep["varied"][index].get<std::string>())) + "\n";
   }
   return key;
 }
 
-/// The first axis along which alone the node count changes.
-int find_scaling_axis(const Json& rows, const Axes& axes) {
-  for (const int axis : axes.axis_of_path()) {
+std::vector<SweepLine> lines_along(Json& sweep, int axis) {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<SweepLine> lines;
+  for (Json& row : sweep["rows"]) {
+    if (axis == none || row.value("time_per_step_s", 0.0) == 0) continue;
+    const std::size_t line = numbers.try_emplace(place_off(sweep, row, axis), lines.size()).first->second;
+    lines.resize(numbers.size());
+    lines[line].push_back(&row);
+  }
+  return lines;
+}
+
+double ratio_of(const Json* row, const Json* base, const char* key) {
+  return row->at(key).get<double>() / base->at(key).get<double>();
+}
+
+bool has_fewer_nodes(const Json* one, const Json* other) { return one->at("nodes") < other->at("nodes"); }
+
+int find_scaling_axis(const Json& sweep) {
+  for (const int axis : sweep["axes"]) {
     std::map<std::string, Json> nodes;
-    for (const Json& row : rows) {
+    for (const Json& row : sweep["rows"]) {
       if (row.contains("nodes") &&
-          nodes.try_emplace(place_off(row, axes, axis), row["nodes"]).first->second != row["nodes"])
+          nodes.try_emplace(place_off(sweep, row, axis), row["nodes"]).first->second != row["nodes"])
         return axis;
     }
   }
@@ -33,74 +57,90 @@ int find_scaling_axis(const Json& rows, const Axes& axes) {
 /// Scaling is weak if a node's work does not fall as nodes are added. The busiest rank tells that, since a serial part
 /// on every rank makes the total grow in strong scaling too. Sizes that a user moves with the nodes are often rounded,
 /// so they get more room.
-void add_scaling(std::vector<Json*> line, bool moves_alone) {
-  std::stable_sort(line.begin(), line.end(),
-                   [](const Json* one, const Json* other) { return (*one)["nodes"] < (*other)["nodes"]; });
-  const auto ratio = [&](const Json* row, const char* key) {
-    return row->at(key).get<double>() / line.front()->at(key).get<double>();
-  };
-  const double node_work =
-      ratio(line.back(), "rank_work_s") * ratio(line.back(), "ranks") / ratio(line.back(), "nodes");
-  const bool is_weak = !(node_work < (moves_alone ? 0.99 : 0.75));  // Also where there is no work at all.
-  for (Json* row : line) {
-    const double speedup = (is_weak ? ratio(row, "nodes") : 1) / ratio(row, "time_per_step_s");
-    row->update({{"scaling", is_weak ? "weak" : "strong"},
-                 {"speedup", speedup},
-                 {"efficiency", speedup / ratio(row, "nodes")}});
+bool is_weak_scaling(const Json* smallest, const Json* largest, bool moves_alone) {
+  if (smallest->contains("scaling")) return smallest->at("scaling") == "weak";
+  const double node_work = ratio_of(largest, smallest, "rank_work_s") * ratio_of(largest, smallest, "ranks") /
+                           ratio_of(largest, smallest, "nodes");
+  return !(node_work < (moves_alone ? 0.99 : 0.75));  // Also where there is no work at all.
+}
+
+/// All speed-ups have one baseline, so that the faster of two runs on the same nodes has the higher one.
+void add_scaling(Json& sweep, int axis) {
+  const bool moves_alone = std::count(sweep["axes"].begin(), sweep["axes"].end(), axis) == 1;
+  std::vector<SweepLine> lines = lines_along(sweep, axis);
+  SweepLine starts;
+  for (SweepLine& line : lines) {
+    std::ranges::stable_sort(line, has_fewer_nodes);
+    starts.push_back(line.front());
+  }
+  for (const SweepLine& line : lines) {
+    const bool is_weak = is_weak_scaling(line.front(), line.back(), moves_alone);
+    const auto speedup = [&](const Json* row, const Json* base) {
+      return (is_weak ? ratio_of(row, base, "nodes") : 1) / ratio_of(row, base, "time_per_step_s");
+    };
+    const Json* baseline = *std::ranges::min_element(starts, has_fewer_nodes);
+    for (Json* row : line) {
+      row->update({{"scaling", is_weak ? "weak" : "strong"},
+                   {"speedup", speedup(row, baseline)},
+                   {"efficiency", speedup(row, line.front()) / ratio_of(row, line.front(), "nodes")}});
+    }
   }
 }
 
-/// More ranks with as much work each are no slower way to do the same.
-void note_other_problems(const std::vector<Json*>& line) {
-  const Json& first = *line.front();
+/// More ranks with as much work each are no slower way to do the same. Returns whether the line has such a row.
+bool note_other_problems(const SweepLine& line) {
+  bool has_others = false;
   for (Json* row : line) {
-    const double ranks = row->at("ranks").get<double>() / first.at("ranks").get<double>();
-    const double rank_work = row->at("rank_work_s").get<double>() / first.at("rank_work_s").get<double>();
-    if (ranks == 1 || !(std::abs(std::log(ranks * rank_work)) > std::abs(std::log(ranks)) / 2)) continue;
-    const std::string note = fmt::format("This problem has {:.3g} times the work of the first.", ranks * rank_work);
-    (*row)["note"] = row->contains("note") ? note + " " + row->at("note").get<std::string>() : note;
+    if (!row->contains("rank_work_s")) continue;
+    const double ranks = ratio_of(row, line.front(), "ranks");
+    const double work = ranks * ratio_of(row, line.front(), "rank_work_s");
+    if (ranks == 1 || !(std::abs(std::log(work)) > std::abs(std::log(ranks)) / 2)) continue;
+    has_others = true;
+    const std::string note = fmt::format("This problem has {:.3g} times the work of the first.", work);
+    const std::string before = row->value("note", "");
+    if (!before.starts_with(note)) (*row)["note"] = before.empty() ? note : fmt::format("{} {}", note, before);
   }
+  return has_others;
 }
 
-std::vector<std::vector<Json*>> lines_along(Json& rows, const Axes& axes, int axis) {
-  std::map<std::string, std::size_t> numbers;
-  std::vector<std::vector<Json*>> lines;
-  for (Json& row : rows) {
-    if (row.value("time_per_step_s", 0.0) == 0) continue;
-    const std::size_t line = numbers.try_emplace(place_off(row, axes, axis), lines.size()).first->second;
-    lines.resize(numbers.size());
-    lines[line].push_back(&row);
+/// A winner "overtakes" the one that last won before it along `leading`.
+void compare_along(Json& sweep, int axis, int leading, const char* ratio_key) {
+  std::map<std::string, std::string> last_winners;
+  for (const SweepLine& line : lines_along(sweep, axis)) {
+    for (Json* row : line) (*row)[ratio_key] = ratio_of(line.front(), row, "time_per_step_s");
+    Json* winner = note_other_problems(line) ? nullptr : judge(line, "time_per_step_s");
+    if (winner == nullptr) continue;
+    const std::string values = values_on_axis(sweep, *winner, axis);
+    const std::string before = std::exchange(last_winners[place_off(sweep, *winner, axis, leading)], values);
+    if (!before.empty() && before != values) (*winner)["overtakes"] = before;
   }
-  return lines;
 }
 
 }  // namespace
 
-Json with_ratios(const Sweep& sweep, Json rows) {
-  if (std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row.contains("reason"); })) {
-    refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
-  }
-  const Axes& axes = sweep.axes;
-  const auto has_run = [](const Json& row) { return !row.contains("reason"); };
-  check_thread_counts(sweep.at(axes.points().at(std::find_if(rows.begin(), rows.end(), has_run) - rows.begin())), rows);
-  const int scaling = find_scaling_axis(rows, axes);
-  if (scaling != none) {
-    const bool moves_alone = std::count(axes.axis_of_path().begin(), axes.axis_of_path().end(), scaling) == 1;
-    for (const std::vector<Json*>& line : lines_along(rows, axes, scaling)) add_scaling(line, moves_alone);
-  }
-  int compared = axes.paths().empty() ? none : axes.axis_of_path().back();
+Json* judge(const std::vector<Json*>& rivals, const char* key) {
+  if (rivals.size() < 2) return nullptr;
+  const auto cost = [&](const Json* row) { return row->at(key).get<double>(); };
+  const Json* best = *std::ranges::min_element(rivals, {}, cost);
+  SweepLine leaders;
+  std::ranges::copy_if(rivals, std::back_inserter(leaders), [&](const Json* row) {
+    return cost(row) - cost(best) <=
+           std::max({tie_share * cost(best), row->value("spread_s", 0.0), best->value("spread_s", 0.0)});
+  });
+  for (Json* row : leaders) (*row)["verdict"] = leaders.size() == 1 ? "fastest" : "tie";
+  return leaders.size() == 1 ? leaders.front() : nullptr;
+}
+
+Json with_ratios(Json sweep) {
+  const int scaling = find_scaling_axis(sweep);
+  int compared = sweep["axes"].empty() ? none : sweep["axes"].back().get<int>();
   if (compared != none && compared == scaling) --compared;
-  for (const std::vector<Json*>& line :
-       compared == none ? std::vector<std::vector<Json*>>() : lines_along(rows, axes, compared)) {
-    note_other_problems(line);
-    const double first = (*line.front())["time_per_step_s"];
-    for (Json* row : line)
-      (*row)[scaling == none ? "speedup" : "gain"] = first / (*row)["time_per_step_s"].get<double>();
-  }
-  return {{"varied", axes.paths()},
-          {"axes", axes.axis_of_path()},
-          {"scaling_axis", scaling == none ? Json() : Json(scaling)},
-          {"rows", rows}};
+  sweep["scaling_axis"] = scaling == none ? Json() : Json(scaling);
+  sweep["compared_axis"] = compared == none ? Json() : Json(compared);
+  add_labels(sweep);
+  add_scaling(sweep, scaling);
+  compare_along(sweep, compared, scaling == none ? compared - 1 : scaling, scaling == none ? "speedup" : "gain");
+  return sweep;
 }
 
 }  // namespace overlapsim

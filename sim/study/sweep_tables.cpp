@@ -1,25 +1,174 @@
+#include "study/sweep_tables.hpp"
+
 #include <algorithm>
+#include <functional>
 #include <set>
 
-#include "study/sweep.hpp"
+#include "study/mix.hpp"
+#include "study/sweep_ratios.hpp"
 
 namespace overlapsim {
 namespace {
 
 std::string plain_text(const Json& value) { return value.is_string() ? value.get<std::string>() : json_text(value); }
-
-bool has_column(const Json& rows, const std::string& key) {
-  return std::any_of(rows.begin(), rows.end(), [&](const Json& row) { return row.contains(key); });
-}
-
-struct ShortColumn {
-  const char* key;
-  const char* title;
-  std::string (*text)(double);
-};
-
 std::string ratio_text(double ratio) { return fmt::format("{:.2f}", ratio); }
 std::string hours_text(double hours) { return fmt::format("{:.3g}", hours); }
+
+std::set<Json> values_in(const Json& sweep, const std::string& key) {
+  std::set<Json> values;
+  for (const Json& row : sweep["rows"]) {
+    if (row.contains(key)) values.insert(row[key]);
+  }
+  return values;
+}
+
+class ShortTableMaker {
+ public:
+  explicit ShortTableMaker(const Json& sweep) : sweep_(sweep) {
+    table.cells.resize(sweep["rows"].size() + 1);
+    for (std::size_t index = 0; index < sweep["varied"].size(); ++index) {
+      const std::string path = sweep["varied"][index];
+      add(sweep["titles"][index], 'l', [&](const Json& row) { return printable(plain_text(row[path])); });
+    }
+    if (sweep.contains("scenarios")) {
+      add_mix();
+    } else {
+      add_times();
+      add_ratios();
+      add_parts();
+    }
+    add_verdicts();
+    add_remarks();
+  }
+
+  ShortTable table;
+
+ private:
+  /// A column that is empty throughout is left out. Returns whether it is there.
+  bool add(const std::string& title, char side, const std::function<std::string(const Json&)>& cell_of) {
+    std::vector<std::string> column{printable(title)};
+    for (const Json& row : sweep_["rows"]) column.push_back(without_controls(cell_of(row)));
+    if (std::all_of(column.begin() + 1, column.end(), std::mem_fn(&std::string::empty))) return false;
+    for (std::size_t line = 0; line < column.size(); ++line) table.cells[line].push_back(column[line]);
+    table.sides += side;
+    return true;
+  }
+
+  bool add_numbers(const std::string& title, const std::string& key, std::string (*text)(double)) {
+    return add(title, 'r', [&](const Json& row) { return row.contains(key) ? text(row[key]) : ""; });
+  }
+
+  void say(std::string sentence) { table.caption.push_back(std::move(sentence)); }
+
+  const Json& labels_of_baseline(const char* ratio) const {
+    const Json& rows = sweep_["rows"];
+    const auto is_baseline = [&](const Json& row) { return row.value(ratio, 0.0) == 1; };
+    return sweep_["labels"].at(std::find_if(rows.begin(), rows.end(), is_baseline) - rows.begin());
+  }
+
+  void add_times() {
+    if (!add_numbers("GPUs", "gpus", count_text)) add_numbers("cores", "cores", count_text);
+    add_numbers("per step", "time_per_step_s", time_text);
+    if (add_numbers("low", "low_s", time_text) && add_numbers("high", "high_s", time_text))
+      say("The true time per step should lie between low and high, 8 times in 10.");
+    if (add_numbers("spread", "spread_s", time_text)) say("The spread is the standard deviation over the seeds.");
+  }
+
+  void add_ratios() {
+    const std::set<Json> kinds = values_in(sweep_, "scaling");
+    if (kinds.size() > 1) add("scaling", 'l', [](const Json& row) { return row.value("scaling", ""); });
+    if (kinds.contains("strong")) say("Strong scaling: more nodes share the same problem.");
+    if (kinds.contains("weak")) say("Weak scaling: the problem grows with the nodes, and the speed-up counts that.");
+    const bool has_speedup = add_numbers("speed-up", "speedup", ratio_text);
+    if (add_numbers("efficiency", "efficiency", percent_text)) {
+      say(fmt::format("The speed-up is over the run with {}.", printable(joined(labels_of_baseline("speedup")))));
+      say("The efficiency is the share of perfect scaling that a variant keeps from its own smallest run.");
+    }
+    if (add_numbers("gain", "gain", ratio_text) || (has_speedup && kinds.empty())) {
+      const Json& axes = sweep_["axes"];
+      const auto compared = std::find(axes.begin(), axes.end(), sweep_["compared_axis"]) - axes.begin();
+      const Json& labels = labels_of_baseline(kinds.empty() ? "speedup" : "gain");
+      say(fmt::format("The {} is over the same run with {}.", kinds.empty() ? "speed-up" : "gain",
+                      printable(labels[compared].get<std::string>())));
+    }
+    if (values_in(sweep_, "steps").size() > 1 && values_in(sweep_, "schedule.steps").empty())
+      add_numbers("steps", "steps", count_text);
+    add_numbers("node-hours", "node_hours", hours_text);
+  }
+
+  /// A part that is zero throughout is left out.
+  bool add_part(const std::string& title, const std::function<double(const Json&)>& time_of) {
+    const Json& rows = sweep_["rows"];
+    if (std::all_of(rows.begin(), rows.end(), [&](const Json& row) { return time_text(time_of(row)) == time_text(0); }))
+      return false;
+    return add(title, 'r', [&](const Json& row) { return row.contains("reason") ? "" : time_text(time_of(row)); });
+  }
+
+  void add_parts() {
+    std::vector<std::string> titles;
+    std::vector<std::string> meanings;
+    struct Part {
+      const char* title;
+      const char* key;
+      const char* meaning;
+    };
+    for (const Part& part :
+         {Part{"compute", "compute_s", nullptr},
+          {"exposed", "exposed_s", "Exposed is communication for which the whole rank waits."},
+          {"imbalance", "imbalance_s", "Imbalance is waiting for ranks that are late."},
+          {"MPI thread", "communication_thread_s", "MPI thread is one thread communicating while others compute."},
+          {"idle", "idle_s", nullptr}}) {
+      const bool holds_imbalance = std::string_view(part.key) == "exposed_s";
+      const auto time_of = [&](const Json& row) {
+        return row.value(part.key, 0.0) - (holds_imbalance ? row.value("imbalance_s", 0.0) : 0);
+      };
+      if (!add_part(part.title, time_of)) continue;
+      titles.emplace_back(part.title);
+      if (part.meaning != nullptr) meanings.emplace_back(part.meaning);
+    }
+    if (titles.size() > 1) say(fmt::format("The time per step is {}, on the mean thread.", joined(titles, " + ")));
+    for (const std::string& meaning : meanings) say(meaning);
+    if (add_part("hidden", [](const Json& row) { return row.value("hidden_s", 0.0); }))
+      say("Hidden is communication that went on behind compute, and is no part of that sum.");
+  }
+
+  void add_mix() {
+    std::vector<std::string> shares;
+    for (const Json& scenario : sweep_["scenarios"]) {
+      const std::string name = scenario["name"];
+      add_numbers(name, mix_column(name, "time_per_step_s"), time_text);
+      shares.push_back(fmt::format("{} for {}", percent_text(scenario["weight"]), printable(name)));
+    }
+    add_numbers("gain", "gain", ratio_text);
+    say("Each scenario's column is its time per step.");
+    say("The gain is how many times more of these jobs the machine gets through than in the first row that runs.");
+    say(fmt::format("There they share its node-hours as {}.", joined(shares)));
+  }
+
+  void add_verdicts() {
+    add("verdict", 'l', [](const Json& row) {
+      return row.value("verdict", "") +
+             (row.contains("overtakes") ? ": crossover from " + row.value("overtakes", "") : "");
+    });
+    if (!values_in(sweep_, "overtakes").empty()) say("At a crossover, another variant has become the fastest.");
+    if (values_in(sweep_, "verdict").contains("tie")) {
+      say(fmt::format("A tie is within {} of the fastest{}.", percent_text(tie_share),
+                      values_in(sweep_, "spread_s").empty() ? "" : ", or within the spread"));
+    }
+  }
+
+  /// A note that every run has is said once.
+  void add_remarks() {
+    const Json& rows = sweep_["rows"];
+    const bool is_for_all = values_in(sweep_, "note").size() == 1 &&
+                            std::all_of(rows.begin(), rows.end(),
+                                        [](const Json& row) { return row.contains("note") || row.contains("reason"); });
+    if (is_for_all) say("Note: " + without_controls(values_in(sweep_, "note").begin()->get<std::string>()));
+    add("remark", 'l', [&](const Json& row) { return row.value("reason", is_for_all ? "" : row.value("note", "")); });
+  }
+
+  const Json& sweep_;
+};
 
 }  // namespace
 
@@ -44,48 +193,6 @@ Table full_table(const Json& sweep) {
   return table;
 }
 
-Table short_table(const Json& sweep) {
-  const Json& rows = sweep["rows"];
-  std::vector<ShortColumn> columns{{"cores", "cores", count_text},
-                                   {"time_per_step_s", "per step", time_text},
-                                   {"low_s", "low", time_text},
-                                   {"high_s", "high", time_text},
-                                   {"spread_s", "spread", time_text},
-                                   {"speedup", "speed-up", ratio_text},
-                                   {"efficiency", "efficiency", percent_text},
-                                   {"gain", "gain", ratio_text},
-                                   {"compute_s", "compute", time_text},
-                                   {"exposed_s", "exposed", time_text},
-                                   {"imbalance_s", "of it imbalance", time_text},
-                                   {"hidden_s", "hidden", time_text},
-                                   {"steps", "steps", count_text},
-                                   {"node_hours", "node-hours", hours_text}};
-  std::set<int> steps;
-  bool has_imbalance = false;
-  for (const Json& row : rows) {
-    if (row.contains("steps")) steps.insert(row["steps"].get<int>());
-    has_imbalance = has_imbalance || row.value("imbalance_s", 0.0) > 0;
-  }
-  const bool varies_steps =
-      std::find(sweep["varied"].begin(), sweep["varied"].end(), "schedule.steps") != sweep["varied"].end();
-  std::erase_if(columns, [&](const ShortColumn& column) {
-    const std::string_view key = column.key;
-    return !has_column(rows, column.key) || (key == "imbalance_s" && !has_imbalance) ||
-           (key == "steps" && (steps.size() < 2 || varies_steps));
-  });
-  const bool has_remarks = has_column(rows, "reason") || has_column(rows, "note");
-  Table table(1);
-  for (const std::string path : sweep["varied"]) table[0].push_back(printable(path.substr(path.rfind('.') + 1)));
-  for (const ShortColumn& column : columns) table[0].emplace_back(column.title);
-  if (has_remarks) table[0].emplace_back("remark");
-  for (const Json& row : rows) {
-    auto& cells = table.emplace_back();
-    for (const std::string path : sweep["varied"]) cells.push_back(printable(plain_text(row[path])));
-    for (const ShortColumn& column : columns)
-      cells.push_back(row.contains(column.key) ? column.text(row[column.key]) : "");
-    if (has_remarks) cells.push_back(printable(row.value("reason", row.value("note", ""))));
-  }
-  return table;
-}
+ShortTable short_table(const Json& sweep) { return ShortTableMaker(sweep).table; }
 
 }  // namespace overlapsim

@@ -54,7 +54,7 @@ std::vector<std::string> errors_line(const Json& report, const std::string& titl
 bool is_gated(const Json& row) { return row["role"] == "predicted" || row["role"] == "explained"; }
 
 Table figures_table(const Json& report, bool with_timings) {
-  Table table{{"Experiment", "Role", "Quantity", "Published", "Simulated", "Error", "Gate", "Verdict"}};
+  Table table{{"Experiment", "Role", "Quantity", "Published", "Simulated", "Error", "Limit", "Verdict"}};
   for (const Json& row : report["rows"]) {
     if (row.contains("family") && !with_timings) continue;
     const bool is_order = row["gate"] == "above";
@@ -71,8 +71,8 @@ Table figures_table(const Json& report, bool with_timings) {
 }
 
 Table errors_table(const Json& report) {
-  Table table{
-      {"Measurements", "Rows", "In view", "Median error", "Mean error", "Trend: median", "Trend: mean", "In interval"}};
+  Table table{{"Measurements", "Rows", "Seen beforehand", "Median error", "Mean error", "Trend line's median",
+               "Trend line's mean", "Inside the interval"}};
   for (const auto& citation : report["citations"].items())
     table.push_back(errors_line(report, printable(citation.key()), "experiment", citation.key()));
   for (const std::string family : {"collectives", "codes", "others"})
@@ -92,8 +92,8 @@ std::string gates_text(const Json& report) {
     held += row["pass"] == true ? 1 : 0;
     failed += row["ci"] == false ? 1 : 0;
   }
-  return fmt::format("Gates: {} of {} hold; known misses: {}; failures: {}.\n", held, gates, gates - held - failed,
-                     failed);
+  return fmt::format("{} of the {} checks pass. Of the others, {} missed as expected, and {} failed.\n", held, gates,
+                     gates - held - failed, failed);
 }
 
 }  // namespace overlapsim

@@ -46,7 +46,7 @@ def test_links_lead_somewhere(path):
 )
 def test_the_readme_shows_todays_output(program, example, nodes, overlaps):
     table = program.text("sweep", example, "--set", f"job.nodes={nodes}", "--vary", f"schedule.overlap={overlaps}")
-    rows = [re.split(r"\s{2,}", line) for line in table.splitlines()[1:]]
+    rows = [re.split(r"\s{2,}", line) for line in table.split("\n\n")[0].splitlines()[1:]]
     assert len(rows) == len(overlaps.split(","))
     for overlap, _, step, speed_up, *_ in rows:
         assert f"| {overlap} | {step} | {speed_up} |" in (ROOT / "README.md").read_text()

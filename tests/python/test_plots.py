@@ -19,10 +19,74 @@ def test_scaling_shows_the_curve_the_ideal_the_band_and_the_measurements(program
     assert "simulated" in axes.get_title() and axes.get_ylabel().endswith("(ms)")
 
 
+def curves(axes):
+    return {line.get_label(): line for line in axes.lines}
+
+
+def test_a_curve_can_count_nodes_and_show_node_hours(program):
+    sweep = program.json("sweep", program.write("s.json", strong_scaling()), "--vary", "job.nodes=2,8")
+    axes = figures.new_figure().subplots()
+    figures.draw_scaling(axes, sweep, "node-hours", size="nodes")
+    assert curves(axes)["simulated"].get_xydata().ravel() == pytest.approx([2, 2 * 5e-3 / 3600, 8, 8 * 2e-3 / 3600])
+    assert curves(axes)["perfect scaling"].get_ydata() == pytest.approx([2 * 5e-3 / 3600] * 2)
+    assert axes.get_xlabel() == "Nodes"
+    assert "GPUs" in program.refusal("plot", "scaling", "s.json", "--vary=job.nodes=2,8", "--x=gpus")
+
+
+def test_gpus_are_counted_where_there_are_any(program):
+    axes = figures.new_figure().subplots()
+    figures.draw_scaling(axes, program.json("sweep", "gpu-halo", "--vary=job.nodes=2,4", "--set=job.threads=2"))
+    assert (axes.get_xlabel(), list(curves(axes)["simulated"].get_xdata())) == ("GPUs", [8, 16])
+
+
+def test_curves_that_coincide_stay_visible_and_are_named_in_words(program):
+    vary = ["--vary=job.nodes=2,8", '--vary=schedule.tasks.halo.after=["sweep"],null']
+    axes = figures.new_figure().subplots()
+    figures.draw_scaling(axes, program.json("sweep", program.write("s.json", strong_scaling()), *vary))
+    below, above = curves(axes)["halo after sweep"], curves(axes)["default halo after"]
+    assert below.get_xydata().tolist() == above.get_xydata().tolist()
+    assert below.get_linewidth() > above.get_linewidth() and below.get_markersize() > above.get_markersize()
+    assert below.get_linestyle() != above.get_linestyle() and above.get_markerfacecolor() == "none"
+
+
+@pytest.mark.parametrize(("quantity", "ends"), [("time", (1, 10)), ("speedup", (0.5, 5))])
+def test_an_interval_is_a_band(program, quantity, ends):
+    sweep = program.json("sweep", program.write("s.json", strong_scaling()), "--vary", "job.nodes=2,8")
+    for row in sweep["rows"]:
+        row.update(low_s=row["time_per_step_s"] / 2, high_s=row["time_per_step_s"] * 2)
+    axes = figures.new_figure().subplots()
+    figures.draw_scaling(axes, sweep, quantity)
+    heights = axes.collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == pytest.approx(ends)
+
+
+def svg_texts(program, *arguments):
+    program.write("matplotlibrc", "svg.fonttype: none\n")  # Letters as text, not as outlines.
+    program.text("plot", *arguments, "-o", "t.svg")
+    texts = ET.parse(program.folder / "t.svg").iter("{http://www.w3.org/2000/svg}text")
+    return {"".join(text.itertext()).strip() for text in texts}
+
+
+def test_a_saved_sweep_is_drawn_without_its_scenario_in_ones_own_words(program):
+    vary = ["--vary=job.nodes=2,8", "--vary=schedule.parameters.face=1 MB,3 MB"]
+    program.text("sweep", program.write("s.json", strong_scaling()), *vary, "-o", "saved.csv")
+    (program.folder / "s.json").unlink()
+    assert {"face: 1 MB", "face: 3 MB"} <= svg_texts(program, "scaling", "saved.csv")
+    words = ["--title=Cost in $ and $", "--xlabel=Size", "--ylabel=Wait", "--label=thin", "--label=thick"]
+    assert {"Cost in $ and $", "Size", "Wait", "thin", "thick"} <= svg_texts(program, "scaling", "saved.csv", *words)
+    assert "2 times" in program.refusal("plot", "scaling", "saved.csv", "--label=thin")
+    assert "saved sweep" in program.refusal("plot", "timeline", "saved.csv")
+
+
+def test_a_mix_is_drawn_by_its_gain(program):
+    texts = svg_texts(program, "scaling", "cg", "turbulence", "--weights=1,2", "--vary=platform.network.taper=1,2")
+    assert {"Taper", "Gain over the first variant"} <= texts
+
+
 def test_bars_add_up_to_the_step(program):
     axes = figures.new_figure().subplots()
     figures.draw_bars(axes, program.json("sweep", program.write("s.json", strong_scaling())))
-    assert [bar.get_width() for bar in axes.patches] == pytest.approx([4, 1, 0, 0])
+    assert [bar.get_width() for bar in axes.patches] == pytest.approx([4, 1])
 
 
 def test_winners_name_the_lead(program):
@@ -54,10 +118,7 @@ def test_plots_keep_names_as_text(program, figure):
     # To matplotlib, the underscore hides a legend's entry and the dollars enclose a formula.
     stage = r"_$\frac$<b>"
     name = program.write("s.json", plain([{"id": stage, "op": "compute", "work": "1 s"}]))
-    program.write("matplotlibrc", "svg.fonttype: none\n")  # Letters as text, not as outlines.
-    program.text("plot", figure[0], name, *figure[1:], "-o", "t.svg")
-    texts = ET.parse(program.folder / "t.svg").iter("{http://www.w3.org/2000/svg}text")
-    assert stage in ["".join(text.itertext()).strip() for text in texts]
+    assert stage in svg_texts(program, figure[0], name, *figure[1:])
 
 
 def test_plot_refuses_as_the_program_does(program):

@@ -9,7 +9,7 @@ from overlapsim.figures.sweeps import grouped
 
 
 def draw_accuracy(figure: Figure, report: Json) -> None:
-    """From `validate --json`: the measurements that no fit saw, and their errors. Hollow marks miss a gate."""
+    """From `validate --json`: the measurements that no fit saw, and their errors. Hollow marks miss a limit."""
     rows = [row for row in report["rows"] if row["role"] != "given" and row["is_measurement"]]
     figure.set_size_inches(11, 4.8)
     both, errors = figure.subplots(1, 2)
@@ -22,6 +22,6 @@ def draw_accuracy(figure: Figure, report: Json) -> None:
     both.set(xscale="log", yscale="log", xlabel="Published (each in its own unit)", ylabel="Simulated (same unit)")
     both.axline((1, 1), (10, 10), color=GREY, linestyle="--", zorder=0)
     errors.axvline(0, color=GREY, linestyle="--", zorder=0)
-    errors.set(xlabel="Error (%); hollow marks miss their gate")
+    errors.set(xlabel="Error (%); hollow marks are past their limit")
     errors.invert_yaxis()
     figure.suptitle("Predicted against published")

@@ -32,20 +32,8 @@ def new_figure(width: float = 7.0, height: float = 4.5) -> Figure:
 
 def literal(text: object) -> str:
     """A user's name as plain text: a dollar sign starts no formula, and an underscore hides no legend entry."""
-    plain = "".join(letter if letter.isprintable() else "?" for letter in str(text)[:80]).replace("$", r"\$")
+    plain = "".join(letter if letter.isprintable() else "?" for letter in str(text)[:200]).replace("$", r"\$")
     return " " + plain if plain.startswith("_") else plain
-
-
-def short_name(path: str) -> str:
-    return literal(path.rpartition(".")[2])
-
-
-def point_label(row: Json, paths: Sequence[str]) -> str:
-    """Words speak for themselves; a number needs its key."""
-    return ", ".join(
-        literal(row[path]) if str(row[path])[:1].isalpha() else f"{short_name(path)} {literal(row[path])}"
-        for path in paths
-    )
 
 
 def stage_colours(stages: Iterable[tuple[str, bool]]) -> dict[str, str]:

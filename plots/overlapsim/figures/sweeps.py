@@ -2,15 +2,40 @@
 
 from collections.abc import Iterable, Sequence
 
-from overlapsim.figures.style import Json
+from overlapsim.figures.style import Json, literal
+from overlapsim.program import InputError
 
 
 def paths_on(sweep: Json, axis: int) -> list[str]:
     return [path for path, home in zip(sweep["varied"], sweep["axes"], strict=True) if home == axis]
 
 
+def axis_title(sweep: Json, path: str) -> str:
+    title = literal(sweep["titles"][sweep["varied"].index(path)])
+    return title[:1].upper() + title[1:]
+
+
+def labelled_rows(sweep: Json) -> list[Json]:
+    """Each with its "labels": by path, its settings in words."""
+    return [
+        {**row, "labels": dict(zip(sweep["varied"], labels, strict=True))}
+        for row, labels in zip(sweep["rows"], sweep["labels"], strict=True)
+    ]
+
+
 def possible_rows(sweep: Json) -> list[Json]:
-    return [row for row in sweep["rows"] if "reason" not in row]
+    return [row for row in labelled_rows(sweep) if "reason" not in row]
+
+
+def point_label(row: Json, paths: Sequence[str]) -> str:
+    return ", ".join(row["labels"][path] for path in paths)
+
+
+def chosen_labels(usual: Sequence[str], own: Sequence[str]) -> list[str]:
+    """The user's own, if there are any."""
+    if own and len(own) != len(usual):
+        raise InputError(f"give --label {len(usual)} times, once for each of these: {'; '.join(usual)}")
+    return [literal(label) for label in own or usual]
 
 
 def place(row: Json, paths: Sequence[str]) -> tuple[str, ...]:

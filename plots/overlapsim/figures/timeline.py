@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from overlapsim.figures.style import GREY, Json, literal, stage_colours, time_unit
+
+MOST_KEYS = 20
+
+
+def _step_starts(timeline: Json, rank: int) -> list[float]:
+    starts: dict[int, float] = {}
+    for span in sorted(timeline["spans"], key=lambda span: span["start_s"]):
+        if span["rank"] == rank and span["step"] > 0:
+            starts.setdefault(span["step"], span["start_s"])
+    return list(starts.values())
 
 
 def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str], scale: float) -> None:
@@ -22,6 +34,8 @@ def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str]
     flights = [(message["start_s"] / scale, (message["end_s"] - message["start_s"]) / scale) for message in sent]
     lane = max(1.0, threads / 8)
     axes.broken_barh(flights, (-0.5 - 0.8 * lane, 0.5 * lane), facecolors=GREY, linewidth=0)
+    for start in _step_starts(timeline, rank):
+        axes.axvline(start / scale, color="black", linestyle="--", linewidth=1)
     for thread in [*range(1, threads if threads <= 16 else 2), *range(threads, threads + streams)]:
         axes.axhline(thread - 0.5, color="white", linewidth=0.8)
     labels = {
@@ -42,12 +56,21 @@ def draw_timelines(figure: Figure, timelines: Mapping[str, Json], share: float =
     colours = stage_colours(
         (span["stage"], span["op"] == "compute") for timeline in timelines.values() for span in timeline["spans"]
     )
-    figure.set_size_inches(9, max(3.0, 0.9 + 1.5 * len(panels)))
+    figure.set_size_inches(10, max(3.0, 0.9 + 1.5 * len(panels)))
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for axes, (title, timeline, rank) in zip(column, panels, strict=True):
         _draw_rank(axes, timeline, rank, colours, scale)
         axes.set_title(", ".join(filter(None, [title, f"rank {rank}"])), loc="left", fontsize="medium")
     column[-1].set(xlabel=f"Simulated time ({unit})", xlim=(0, end / scale or 1))
-    keys = [Patch(color=colour, label=literal(stage)) for stage, colour in list(colours.items())[:20]]
+    meanings = {stage: words for timeline in timelines.values() for stage, words in timeline["meanings"].items()}
+    keys: list[Artist] = [
+        Patch(color=colour, label=literal(f"{stage}: {meanings[stage]}" if stage in meanings else stage))
+        for stage, colour in list(colours.items())[:MOST_KEYS]
+    ]
+    if len(colours) > MOST_KEYS:
+        keys.append(Patch(color="none", label=f"and {len(colours) - MOST_KEYS} more stages"))
     keys.append(Patch(facecolor="white", edgecolor=GREY, label="idle"))
+    keys.append(Patch(color=GREY, label="a message is under way"))
+    if any(_step_starts(timeline, rank) for _, timeline, rank in panels):
+        keys.append(Line2D([], [], color="black", linestyle="--", linewidth=1, label="the next step begins"))
     figure.legend(handles=keys, loc="outside right upper", frameon=False, fontsize="small")

@@ -50,6 +50,7 @@ struct Span {
   int threads = 1;
   double start = 0;
   double end = 0;
+  int step = 0;
   int rank = 0;
 };
 

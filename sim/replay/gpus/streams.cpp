@@ -104,7 +104,7 @@ void GpuStreams::end(int id) {
   context_.tally.stage_time[task.stage] += context_.now() - launch.began;
   if (context_.traces(call))
     context_.recorder.add_span(
-        call.who, {&task, context_.setup.working_threads() + task.stream, 1, launch.began, context_.now()});
+        call.who, {&task, context_.setup.working_threads() + task.stream, 1, launch.began, context_.now(), call.step});
   Stream& own = stream(call.who, task.stream);
   own.first = launch.next;
   if (own.first == none) own.last = none;

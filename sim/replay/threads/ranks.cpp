@@ -168,7 +168,7 @@ void Ranks::vacate(Representative who, const Task& task) {
   PinnedThread& own = pinned(who, task.thread);
   if (!task.is_launched()) context_.tally.stage_time[task.stage] += context_.now() - own.since;
   if (context_.recorder.traces(who, agenda_.step_of()[who])) {
-    context_.recorder.add_span(who, {&task, task.thread, 1, own.since, context_.now()});
+    context_.recorder.add_span(who, {&task, task.thread, 1, own.since, context_.now(), agenda_.step_of()[who]});
   }
   own = {};
   services_.progress.set_inside(who, false);

@@ -164,8 +164,8 @@ Call Runs::on_poll(Token token) {
 
 void Runs::trace(const Run& run) {
   if (!context_.traces(run.call)) return;
-  context_.recorder.add_span(run.call.who,
-                             {&context_.task(run.call), run.first_thread, run.threads, run.since, context_.now()});
+  context_.recorder.add_span(run.call.who, {&context_.task(run.call), run.first_thread, run.threads, run.since,
+                                            context_.now(), run.call.step});
 }
 
 }  // namespace overlapsim
