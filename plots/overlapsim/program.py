@@ -13,7 +13,7 @@ CHECK_FAILED = 3
 
 
 class InputError(ValueError):
-    """The scenario is at fault. The message names the key and the mend."""
+    """The scenario is at fault. The message names the key, and what to change."""
 
 
 def find_program() -> str:

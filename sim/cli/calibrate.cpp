@@ -20,9 +20,9 @@ class Calibrate final : public Command {
                     "their shape on a torus, and FILE@64/2,128/4 is a log of two jobs",
                     &files_, true},
                    {"--base", "PLATFORM", "The platform to start from, for its nodes and topology", &base_, true},
-                   {"--ranks", "N", "Of the collective benchmarks that do not say", &job_.ranks},
-                   {"--nodes", "N", "The same", &job_.nodes},
-                   {"--ranks-per-node", "N", "Or this, in place of --nodes", &job_.ranks_per_node},
+                   {"--ranks", "N", "The ranks of the collective benchmarks whose output does not say", &job_.ranks},
+                   {"--nodes", "N", "Their nodes", &job_.nodes},
+                   {"--ranks-per-node", "N", "Their ranks per node, in place of --nodes", &job_.ranks_per_node},
                    output_option(output_, "The new platform; by default it is printed")} +
            workers_.options();
   }

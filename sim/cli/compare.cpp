@@ -14,7 +14,7 @@ class Compare final : public Command {
   Options options() override {
     return Options{
                {"OLD", "", "A scenario, or a result saved by run --json", &old_, true},
-               {"NEW", "", "The same", &new_, true},
+               {"NEW", "", "A scenario or a result to compare with it", &new_, true},
                {"--max-slowdown", "PERCENT", "Exit with status 3 if NEW's step is slower by more, as in 2%", &limit_},
                {"--seeds", "N", "Noise seeds for each scenario", &seeds_},
                set_option(settings_, "Change each side that is a scenario"),

@@ -28,7 +28,8 @@ std::string explanation_text(const Json& answer) {
                                    {"without_thread_s", "  the hardware moves them during the compute"},
                                    {"with_thread_s", "  one thread moves them while the others compute"},
                                    {"pipeline_s", "  the same, but the pipeline must fill and drain"}}) {
-    if (bounds.contains(key)) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
+    const bool lacks_thread = std::string_view(key) == "with_thread_s" && answer["result"]["threads"] == 1;
+    if (bounds.contains(key) && !lacks_thread) overlap.push_back({label, time_text(bounds[key]), gain(bounds[key])});
   }
   Table by_stage{{"At best, with overlap around", "per step", "gain"}};
   for (const Json& row : answer["overlap"])
@@ -39,9 +40,9 @@ std::string explanation_text(const Json& answer) {
       "A step takes {}. Its compute alone would take {} on the mean thread, and its communication alone {}.\n",
       time_text(step), time_text(bounds["compute_s"]), time_text(bounds["communication_s"]));
   if (result.value("imbalance_s", 0.0) > 0) {
-    times +=
-        fmt::format("The mean rank waits {} a step for ranks that are late. No network can mend that load imbalance.\n",
-                    time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
+    times += fmt::format(
+        "The mean rank waits {} a step for ranks that are late. No network can remove that load imbalance.\n",
+        time_text(result["imbalance_s"].get<double>() / result["steps"].get<double>()));
   }
   times += "The critical path is the chain of tasks that sets the time. A gain is today's time over the new one.\n";
   std::vector<std::string> parts{heading_text(result), times, table_text(path, "lrrl"), table_text(what_if, "lr"),

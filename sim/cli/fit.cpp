@@ -13,7 +13,7 @@ double error_of(const FitRow& row) { return row.simulated / row.measured - 1; }
 std::string verdict_on(const Parameter& parameter) {
   if (parameter.is_determined()) return "+/- " + percent_text(parameter.spread);
   if (parameter.is_at_bound()) return "it is at its bound, so something else is amiss: free another";
-  return parameter.doubt > 0 ? "the data hardly determine it by itself"
+  return parameter.doubt > 0 ? "the times say little about it, so it leans on its first value"
                              : "the data cannot determine it: measure a run that it matters to, or fix it";
 }
 
@@ -66,14 +66,14 @@ class FitCommand final : public Command {
  public:
   Options options() override {
     return scenario_.options() +
-           Options{{"MEASURED", "", "A CSV table: settings and times per step, a run a row", &table_, true},
+           Options{{"MEASURED", "", "A CSV table: settings and times per step, with a row for each run", &table_, true},
                    {"--free", "PATH[=START]",
                     "The parameters to fit, or auto for all uncertain ones. PATH=LOW..HIGH gives bounds. Without any, "
                     "the table is only compared",
                     &free_},
                    {"--column", "TITLE=MEANING", "Read a column as a setting or a time, as in mesh=schedule.grid",
                     &columns_},
-                   {"--skip", "TITLE", "Pass a column over", &skipped_},
+                   {"--skip", "TITLE", "Ignore a column", &skipped_},
                    {"--holdout", "", "Fit on the smaller runs, and predict the largest", &holds_out_},
                    output_option(output_, "The fitted scenario; by default NAME.fitted.json here"),
                    json_option(is_json_)} +

@@ -26,7 +26,10 @@ std::string laws_text(const recorded::Account& account) {
       table.push_back(
           {row.stage, row.is_work ? "work" : "bytes", percent_text(share), percent_text(row.error), row.law});
   }
-  return table_text(table, "llrrl") + "\n";
+  return "These laws give one rank's work and bytes at any size. px, py and pz are the sides of the grid of ranks, "
+         "and\n"
+         "cpu_ms is a millisecond of the recording computer. The error is the law's, on the recordings.\n" +
+         table_text(table, "llrrl") + "\n";
 }
 
 std::string totals_text(const recorded::Import& made) {
@@ -41,7 +44,8 @@ std::string totals_text(const recorded::Import& made) {
                      count_text(was.calls), error(is.calls, was.calls), size_text(was.bytes),
                      error(is.bytes, was.bytes), time_text(was.work), error(is.work, was.work)});
   }
-  return table_text(table, "rlrrrrrr");
+  return "Each recording has these totals. The error is how far the scenario is from them.\n" +
+         table_text(table, "rlrrrrrr");
 }
 
 class ImportCommand final : public Command {

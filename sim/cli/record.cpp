@@ -27,7 +27,8 @@ class Record final : public Command {
       fmt::print(stderr, "overlapsim: recorded {} ranks. Next: overlapsim import {} -o scenario.json\n", survey.ranks,
                  shell_word(folder_));
       if (!survey.left_out.empty())
-        fmt::print(stderr, "overlapsim: a graph cannot say these calls: {}\n", recorded::counts_text(survey.left_out));
+        fmt::print(stderr, "overlapsim: these calls cannot be simulated, and are left out: {}\n",
+                   recorded::counts_text(survey.left_out));
     } catch (const InputError& error) {
       fmt::print(stderr, "overlapsim: {} cannot be imported: {}\n", folder_, error.what());
     }

@@ -122,8 +122,8 @@ Import import_traces(std::vector<Trace> traces, const std::string& platform, con
   add_notes(made, traces);
   if (!made.notes.empty()) schedule["notes"] = made.notes;
   if (!traces.back().changed.empty())
-    made.notes.push_back("These run as the nearest thing that a graph has: " + counts_text(traces.back().changed) +
-                         ".");
+    made.notes.push_back("Some calls are simulated as the nearest thing that a schedule has: " +
+                         counts_text(traces.back().changed) + ".");
   Json job{{"ranks_per_node", 1}, {"threads", traces.back().threads}};
   if (scales) job["nodes"] = traces.back().ranks();
   made.scenario = {{"format", scenario_format},

@@ -31,7 +31,8 @@ std::string parts_text(const Json& result) {
   add("  compute", result["compute_s"], has_gpus ? "a kernel or a loop runs" : "a thread computes");
   const double imbalance = result.value("imbalance_s", 0.0);
   add("  exposed communication", result["exposed_s"].get<double>() - imbalance, "the whole rank waits for messages");
-  if (imbalance > 0) add("  load imbalance", imbalance, "it waits for ranks that are late, which no network can mend");
+  if (imbalance > 0)
+    add("  load imbalance", imbalance, "it waits for ranks that are late, which no network can remove");
   add("  communication thread", result["communication_thread_s"], "a thread communicates while others compute");
   add(has_gpus ? "  idle" : "  idle threads", result["idle_s"],
       has_gpus ? "the GPU waits for a launch, or the host for a sync" : "a thread has nothing to do");

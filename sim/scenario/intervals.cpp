@@ -170,7 +170,7 @@ void add_trust(Json& result, const Simulation& simulation, const Outcome& outcom
   const std::optional<Evidence>& evidence = simulation.evidence;
   if (const auto kinds = evidence ? untouched_links(*evidence, result) : std::vector<std::string>(); !kinds.empty())
     result["notes"].push_back(
-        "This prediction leans on links that no measurement of the fit touched: " + joined(kinds) + ".");
+        "This job uses kinds of link that no measured run used, so its interval is wider: " + joined(kinds) + ".");
   if (evidence && !evidence->runs.empty()) return add_interval_of_fit(result, *evidence);
   if (!simulation.platform.measured.tables.empty()) return add_interval_of_calibration(result, simulation, outcome);
   if (simulation.estimated_keys.empty() || evidence) return;
