@@ -26,7 +26,7 @@ def _program_on_the_path(monkeypatch):
 )
 def test_the_commands_of_a_page_work(path, tmp_path):
     page = path.read_text()
-    docs.follow(page, tmp_path)
+    assert docs.follow(page, tmp_path) == page
     for kind, _, text in docs.BLOCK.findall(page):
         if kind == "python":
             exec(text, {})
@@ -36,8 +36,12 @@ def test_the_commands_of_a_page_work(path, tmp_path):
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
-def test_links_lead_somewhere(path):
-    assert [link for link in re.findall(r"\]\(([^)#]+)", path.read_text()) if not (path.parent / link).exists()] == []
+def test_links_lead_to_a_file_and_a_heading(path):
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text()):
+        target = path.parent / name if name else path
+        assert target.exists(), name
+        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize(
@@ -52,8 +56,27 @@ def test_the_readme_shows_todays_output(program, example, nodes, overlaps):
         assert f"| {overlap} | {step} | {speed_up} |" in (ROOT / "README.md").read_text()
 
 
-def test_the_notebook_is_the_tutorial_and_draws_five_pictures(tmp_path):
+def test_the_notebook_is_the_tutorial_and_draws_a_picture_for_each_command(tmp_path):
     text = (docs.DOCS / "tutorial.ipynb").read_text()
     assert text == docs.notebook()
     book = NotebookClient(nbformat.reads(text, 4), resources={"metadata": {"path": tmp_path}}).execute()
-    assert sum("image/png" in output.get("data", {}) for cell in book.cells for output in cell.get("outputs", [])) == 5
+    pictures = sum("image/png" in output.get("data", {}) for cell in book.cells for output in cell.get("outputs", []))
+    assert pictures == len(docs.commands_of((docs.DOCS / "tutorial.md").read_text())) > 0
+
+
+@pytest.mark.parametrize(
+    ("example", "settings", "milliseconds"),
+    [
+        ("overlap", ["schedule.tasks.halo.bytes=4 MB"], 4),
+        ("overlap", ["schedule.tasks.halo.bytes=4 MB", "schedule.tasks.sweep.work=6 ms"], 4),
+        ("latency", ["schedule.parameters.halo=4 MB"], 8 * 0.01 + 4 + 0.05),
+        ("latency", ["schedule.parameters.messages=1"], 0.01 + 0.04 + 0.05),
+        ("nonblocking", ["schedule.tasks.sweep.poll_every=1 ms"], 3),
+        ("nonblocking", ["schedule.tasks.sweep.poll_every=1.5 ms"], 1.5 + 2),
+        ("imbalance", [], 4 + 2 * 0.05),
+        ("imbalance", ["schedule.parameters.skew=0 ms"], 2.5 + 2 * 0.05),
+    ],
+)
+def test_the_tutorials_arithmetic_holds(program, example, settings, milliseconds):
+    result = program.json("run", example, *(f"--set={setting}" for setting in settings))
+    assert 1e3 * result["time_per_step_s"] == pytest.approx(milliseconds, rel=1e-4)

@@ -31,9 +31,10 @@ def test_the_gates_hold_and_the_docs_show_todays_tables(program):
     # One of the two fits on Jean Zay stands for both, as each takes a minute.
     names = sorted(path.stem for path in (ROOT / "validation").glob("*.json") if path.stem != "jean-zay-p3dfft")
     prefixes = tuple(f"| {name} |" for name in names)
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("validation.md", "accuracy.md"))
     documented, printed = (
         "\n".join(line for line in text.splitlines() if line.startswith(prefixes))
-        for text in ((ROOT / "docs" / "accuracy.md").read_text(), program.text("validate", *names, "--markdown"))
+        for text in (pages, program.text("validate", *names, "--markdown"))
     )
     assert printed and NUMBER.sub("", printed) == NUMBER.sub("", documented)
     # Another processor's logarithms may move the last digit of a fit.
