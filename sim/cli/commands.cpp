@@ -32,7 +32,7 @@ const std::vector<CommandKind>& command_kinds() {
       {"compare", "Set two scenarios or saved results side by side, and fail on a slowdown",
        "compare old.json new.json --max-slowdown 2%", make_compare},
       {"report", "Write a run or a sweep as one HTML page", "report gkv-fx10 -o gkv.html", make_report},
-      {"record", "Run an MPI program as it is, and record its calls", "record -o run16 -- mpirun -np 16 ./app",
+      {"record", "Run the MPI program whose command follows --, and record its calls", "record -o run16 -- mpirun -np 16 ./app",
        make_record},
       {"import", "Make a scenario of recordings, or of an OTF2 trace", "import run8 run16 run32 -o app.json",
        make_import},

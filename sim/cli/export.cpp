@@ -54,7 +54,7 @@ class Emit final : public Command {
 class Map final : public Command {
  public:
   Options options() override {
-    return scenario_.options() + Options{{"--format", "FORMAT", "fujitsu, blue-gene, slurm or cray", &format_, true},
+    return scenario_.options() + Options{{"--format", "FORMAT", "fujitsu, blue-gene, slurm, hostfile or cray", &format_, true},
                                          {"--hosts", "FILE", "slurm: the job's host names, one a line", &hosts_},
                                          output_option(output_, "Where to write it")};
   }

@@ -60,7 +60,10 @@ Json make_timeline(const Setup& setup, const Facts& facts, const Outcome& outcom
                                     {"end_s", transfer.end}});
     end = std::max(end, transfer.end);
   }
-  if (lanes > setup.working_threads()) timeline["streams"] = lanes - setup.working_threads();
+  if (lanes > setup.working_threads()) {
+    timeline["streams"] = lanes - setup.working_threads();
+    timeline["meanings"]["launch"] = "hand a kernel or a copy to the GPU";
+  }
   timeline["end_s"] = end;
   return timeline;
 }

@@ -103,7 +103,7 @@ bool note_other_problems(const SweepLine& line) {
   return has_others;
 }
 
-/// A winner "overtakes" the one that last won before it along `leading`.
+/// A winner "overtakes" the one that last won before it along `leading`, the axis that a plot has as its x.
 void compare_along(Json& sweep, int axis, int leading, const char* ratio_key) {
   std::map<std::string, std::string> last_winners;
   for (const SweepLine& line : lines_along(sweep, axis)) {
@@ -139,7 +139,7 @@ Json with_ratios(Json sweep) {
   sweep["compared_axis"] = compared == none ? Json() : Json(compared);
   add_labels(sweep);
   add_scaling(sweep, scaling);
-  compare_along(sweep, compared, scaling == none ? compared - 1 : scaling, scaling == none ? "speedup" : "gain");
+  compare_along(sweep, compared, std::max(scaling, 0), scaling == none ? "speedup" : "gain");
   return sweep;
 }
 

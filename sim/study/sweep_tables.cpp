@@ -60,6 +60,11 @@ class ShortTableMaker {
 
   void say(std::string sentence) { table.caption.push_back(std::move(sentence)); }
 
+  std::size_t first_path_on(const Json& axis) const {
+    const Json& axes = sweep_["axes"];
+    return std::find(axes.begin(), axes.end(), axis) - axes.begin();
+  }
+
   const Json& labels_of_baseline(const char* ratio) const {
     const Json& rows = sweep_["rows"];
     const auto is_baseline = [&](const Json& row) { return row.value(ratio, 0.0) == 1; };
@@ -81,15 +86,13 @@ class ShortTableMaker {
     if (kinds.contains("weak")) say("Weak scaling: the problem grows with the nodes, and the speed-up counts that.");
     const bool has_speedup = add_numbers("speed-up", "speedup", ratio_text);
     if (add_numbers("efficiency", "efficiency", percent_text)) {
-      say(fmt::format("The speed-up is over the run with {}.", printable(joined(labels_of_baseline("speedup")))));
+      say(fmt::format(R"(The speed-up is over the run "{}".)", printable(joined(labels_of_baseline("speedup")))));
       say("The efficiency is the share of perfect scaling that a variant keeps from its own smallest run.");
     }
     if (add_numbers("gain", "gain", ratio_text) || (has_speedup && kinds.empty())) {
-      const Json& axes = sweep_["axes"];
-      const auto compared = std::find(axes.begin(), axes.end(), sweep_["compared_axis"]) - axes.begin();
       const Json& labels = labels_of_baseline(kinds.empty() ? "speedup" : "gain");
-      say(fmt::format("The {} is over the same run with {}.", kinds.empty() ? "speed-up" : "gain",
-                      printable(labels[compared].get<std::string>())));
+      say(fmt::format(R"(The {} is over the variant "{}".)", kinds.empty() ? "speed-up" : "gain",
+                      printable(labels[first_path_on(sweep_["compared_axis"])].get<std::string>())));
     }
     if (values_in(sweep_, "steps").size() > 1 && values_in(sweep_, "schedule.steps").empty())
       add_numbers("steps", "steps", count_text);
@@ -150,7 +153,10 @@ class ShortTableMaker {
       return row.value("verdict", "") +
              (row.contains("overtakes") ? ": crossover from " + row.value("overtakes", "") : "");
     });
-    if (!values_in(sweep_, "overtakes").empty()) say("At a crossover, another variant has become the fastest.");
+    if (!values_in(sweep_, "overtakes").empty()) {
+      const Json& title = sweep_["titles"][first_path_on(sweep_["scaling_axis"].is_null() ? Json(0) : sweep_["scaling_axis"])];
+      say(fmt::format("At a crossover, the fastest variant changes with the {}.", printable(title.get<std::string>())));
+    }
     if (values_in(sweep_, "verdict").contains("tie")) {
       say(fmt::format("A tie is within {} of the fastest{}.", percent_text(tie_share),
                       values_in(sweep_, "spread_s").empty() ? "" : ", or within the spread"));

@@ -37,6 +37,14 @@ def test_the_winner_a_tie_and_a_crossover_are_marked(program):
     assert "Strong scaling" in caption and "2 nodes, other: 0" in caption
 
 
+def test_with_three_axes_a_crossover_is_along_the_first(program):
+    scenario = two_ways()
+    axes = ["--vary=job.threads=1,8", "--vary=schedule.steps=1,2", "--vary=schedule.parameters.other=0,1"]
+    scenario["job"]["nodes"] = 8  # One thread takes 8 + 1 ms against 12, and eight take 1 + 1 ms against 1.5.
+    rows = program.json("sweep", program.write("s.json", scenario), *axes)["rows"]
+    assert [row.get("overtakes") for row in rows] == [None] * 5 + ["0", None, "0"]
+
+
 def test_a_lead_within_the_spread_is_a_tie(program):
     sweep = ["sweep", program.write("s.json", strong_scaling()), "--vary=schedule.parameters.cost=64 ms,66 ms"]
     noisy = program.json(*sweep, "--set=job.noise.jitter=0.5", "--seeds=8")["rows"]

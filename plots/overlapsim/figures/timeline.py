@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from overlapsim.figures.style import GREY, Json, literal, stage_colours, time_unit
 
 MOST_KEYS = 20
+FEW_BOXES = 24  # Up to so many of one kind are drawn apart. More would pale behind their edges.
 
 
 def _step_starts(timeline: Json, rank: int) -> list[float]:
@@ -21,6 +22,10 @@ def _step_starts(timeline: Json, rank: int) -> list[float]:
     return list(starts.values())
 
 
+def _draw_boxes(axes: Axes, ranges: list[tuple[float, float]], lane: tuple[float, float], colour: str) -> None:
+    axes.broken_barh(ranges, lane, facecolors=colour, edgecolors="white", linewidth=0.5 * (len(ranges) <= FEW_BOXES))
+
+
 def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str], scale: float) -> None:
     threads, streams = timeline["threads"], timeline.get("streams", 0)
     boxes: dict[tuple[str, int, int], list[tuple[float, float]]] = {}
@@ -29,11 +34,11 @@ def _draw_rank(axes: Axes, timeline: Json, rank: int, colours: Mapping[str, str]
             box = (span["start_s"] / scale, (span["end_s"] - span["start_s"]) / scale)
             boxes.setdefault((span["stage"], span["first_thread"], span["threads"]), []).append(box)
     for (stage, first, count), ranges in boxes.items():
-        axes.broken_barh(ranges, (first - 0.5, count), facecolors=colours[stage], linewidth=0)
+        _draw_boxes(axes, ranges, (first - 0.5, count), colours[stage])
     sent = [message for message in timeline["messages"] if message["rank"] == rank]
     flights = [(message["start_s"] / scale, (message["end_s"] - message["start_s"]) / scale) for message in sent]
     lane = max(1.0, threads / 8)
-    axes.broken_barh(flights, (-0.5 - 0.8 * lane, 0.5 * lane), facecolors=GREY, linewidth=0)
+    _draw_boxes(axes, flights, (-0.5 - 0.8 * lane, 0.5 * lane), GREY)
     for start in _step_starts(timeline, rank):
         axes.axvline(start / scale, color="black", linestyle="--", linewidth=1)
     for thread in [*range(1, threads if threads <= 16 else 2), *range(threads, threads + streams)]:
