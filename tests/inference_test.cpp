@@ -8,6 +8,7 @@ namespace overlapsim::testing {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::Not;
 
 std::vector<recorded::Symbol> symbols_of(const std::string& letters) {
   std::vector<recorded::Symbol> symbols;
@@ -66,8 +67,12 @@ TEST(Inference, LawsComeBackFromThreeSamples) {
     return 1e4 * (1.0 / grid.extent(0) + 0.25) * (1.0 / grid.extent(1) + 0.25);
   };
   EXPECT_THAT(recorded::law_of_bytes(sampled(widened), face).text, HasSubstr("B * (1 / px + 0.25) * (1 / py + 0.25)"));
-  EXPECT_EQ(recorded::law_of_work(sampled([](const Grid& grid) { return 80.0 / grid.size() + 10; }), true).text,
+  EXPECT_EQ(recorded::law_of_work(sampled([](const Grid& grid) { return 80.0 / grid.size() + 10; }), true, 1).text,
             "80 / ranks + 10");
+  // Some microseconds that seem to grow are noise in a task that runs once, and a law in one that runs in each step.
+  const auto microseconds = sampled([](const Grid& grid) { return 0.002 * grid.size(); });
+  EXPECT_THAT(recorded::law_of_work(microseconds, false, 1).text, Not(HasSubstr("* ranks")));
+  EXPECT_EQ(recorded::law_of_work(microseconds, false, 1000).text, "0.002 * ranks");
 }
 
 /// As Score-P writes them: a collective's bytes are summed over the members, and each completion is an event.

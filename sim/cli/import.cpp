@@ -22,13 +22,13 @@ std::string laws_text(const recorded::Account& account) {
   Table table{{"Stage", "", "share", "worst error", "law"}};
   for (const recorded::Account::Row& row : rows) {
     const double share = row.total / (row.is_work ? account.recorded.back().work : account.recorded.back().bytes);
-    if (share >= least_listed_share)
+    // Work that grows with the ranks may be small here, and yet decide a large job.
+    if (share >= least_listed_share || row.law.find("* ranks") != std::string::npos)
       table.push_back(
           {row.stage, row.is_work ? "work" : "bytes", percent_text(share), percent_text(row.error), row.law});
   }
-  return "These laws give one rank's work and bytes at any size. px, py and pz are the sides of the grid of ranks, "
-         "and\n"
-         "cpu_ms is a millisecond of the recording computer. The error is the law's, on the recordings.\n" +
+  return "These laws give one rank's work and bytes at any size. px, py and pz are the sides of the grid of ranks,\n"
+         "and cpu_ms is a millisecond of the recording computer. The error is the law's, on the recordings.\n" +
          table_text(table, "llrrl") + "\n";
 }
 
@@ -76,8 +76,12 @@ class ImportCommand final : public Command {
     deliver(output_, scenario_text(made.scenario, folder_of(output_)));
 
     const int steps = made.scenario["schedule"]["steps"];
-    std::string text = steps > 1 ? fmt::format("The time loop has {} steps.\n\n", count_text(steps))
-                                 : "No time loop was found, so the run is one step.\n\n";
+    std::string text =
+        steps > 1
+            ? fmt::format(
+                  "The time loop has {} steps. A time per step includes its share of the set-up and the finish.\n\n",
+                  count_text(steps))
+            : "No time loop was found, so the run is one step.\n\n";
     text += (made.grids.size() > 1 ? laws_text(made.account) : "") + totals_text(made);
     for (const std::string& note : made.notes) text += "Note: " + note + "\n";
     if (made.grids.size() == 1)

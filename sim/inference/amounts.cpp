@@ -130,7 +130,7 @@ std::vector<std::string> Amounts::bytes_of(const Item& item, const Role& role, c
 std::string Amounts::fit_work(const Item& item, const std::vector<double>& work, const std::vector<int>& members,
                               const std::string& stage, bool shrinks) {
   const Means means = mean_work_of(work, members, population_);
-  const Law law = law_of_work(means.samples, shrinks);
+  const Law law = law_of_work(means.samples, shrinks, item.runs);
   for (std::size_t index = 0; index < means.traces.size(); ++index)
     account_.modelled[means.traces[index]].work += item.runs * means.counts[index] * law.values[index] / milliseconds;
   std::string text =

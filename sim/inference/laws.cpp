@@ -19,6 +19,9 @@ constexpr double tolerance_of_work = 0.05;
 /// work that grows with the ranks, and would swamp all else in a large job.
 constexpr double noise_of_work = 0.25;
 
+/// Nor is a task that takes fewer milliseconds than this in the whole run, which one cold cache could explain.
+constexpr double least_growing_work = 1;
+
 /// A sample below this share of the largest is weighed as if it were that, so that a zero is no infinite error.
 constexpr double least_scale = 0.02;
 
@@ -172,7 +175,7 @@ Law law_of_bytes(const Samples& samples, const Expectation& expectation) {
   return chooser.best();
 }
 
-Law law_of_work(const Samples& samples, bool shrinks) {
+Law law_of_work(const Samples& samples, bool shrinks, double runs) {
   Chooser chooser(samples, tolerance_of_work, "", 4);
   chooser.try_sum({shrinks ? divided : constant});
   chooser.try_sum({shrinks ? constant : divided});
@@ -180,7 +183,7 @@ Law law_of_work(const Samples& samples, bool shrinks) {
   if (axes > 1) chooser.try_sum({divided, surfaces[axes == 3 ? 0 : 1]});
   chooser.try_sum({divided, constant});
   for (const Term& term : surfaces) chooser.try_sum({term});
-  if (chooser.best().error <= noise_of_work) return chooser.best();
+  if (chooser.best().error <= noise_of_work || runs * samples.back().value < least_growing_work) return chooser.best();
   chooser.try_sum({growing});
   chooser.try_sum({growing, constant});
   return chooser.best();

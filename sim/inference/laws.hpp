@@ -31,6 +31,7 @@ struct Expectation {
 Law law_of_bytes(const std::vector<Sample>& samples, const Expectation& expectation);
 
 /// The same to 5%, among constant work, work that the ranks divide, and that with a serial part or a surface added.
-Law law_of_work(const std::vector<Sample>& samples, bool shrinks);
+/// The samples are the milliseconds of one of the task's `runs`. Work that is clearly more than noise may also grow.
+Law law_of_work(const std::vector<Sample>& samples, bool shrinks, double runs);
 
 }  // namespace overlapsim::recorded
