@@ -22,10 +22,16 @@ class Record final : public Command {
     if (command_.empty()) refuse("give the command after two dashes, as in: record -o run16 -- mpirun -np 16 ./app");
     const int status =
         recorded::record(command_, compiler_.empty() ? recorded::compiler_for(command_) : compiler_, folder_);
+    if (status != 0 && std::filesystem::is_empty(folder_)) {
+      fmt::print(stderr, "overlapsim: the command failed with status {} before any rank was recorded\n", status);
+      return static_cast<Status>(status);
+    }
     try {
       const recorded::LogSurvey survey = recorded::survey_logs(folder_);
-      fmt::print(stderr, "overlapsim: recorded {} ranks. Next: overlapsim import {} -o scenario.json\n", survey.ranks,
-                 shell_word(folder_));
+      fmt::print(
+          stderr,
+          "overlapsim: recorded {} ranks in {}. To scale the program, import recordings of three sizes together.\n",
+          survey.ranks, shell_word(folder_));
       if (!survey.left_out.empty())
         fmt::print(stderr, "overlapsim: these calls cannot be simulated, and are left out: {}\n",
                    recorded::counts_text(survey.left_out));

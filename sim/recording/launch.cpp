@@ -115,7 +115,10 @@ int record(const std::vector<std::string>& command, const std::string& compiler,
   if (!is_program(compiler))
     refuse(R"(there is no program "{}": name the C compiler of the program's MPI with --mpicc)", printable(compiler));
   build_recorder(compiler, home);
-  return run_command(command, preloading(home));
+  const int status = run_command(command, preloading(home));
+  // With nothing recorded, the same folder serves the next try.
+  if (std::distance(fs::directory_iterator(folder), {}) == 1) fs::remove_all(home);
+  return status;
 }
 
 }  // namespace overlapsim::recorded

@@ -91,6 +91,12 @@ def test_the_programs_output_and_status_are_its_own(built, tmp_path, library):
     assert "is there already" in record(tmp_path / "my run", 2, *command, library=library, status=2).stderr
 
 
+def test_a_launch_that_fails_can_be_tried_again(built, tmp_path):
+    failed = call(PROGRAM, "record", "-o", tmp_path / "run", "--mpicc=mpicc.openmpi", "--", "false", status=1)
+    assert "failed with status 1" in failed.stderr and "dynamically" not in failed.stderr
+    assert "recorded 2 ranks" in record(tmp_path / "run", 2, built("jacobi.c"), 64, 10, 0).stderr
+
+
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("pattern", ["persistent", "prefetching", "unsafe"])
 def test_a_ring_replays_where_no_message_is_eager(built, tmp_path, library, pattern):
