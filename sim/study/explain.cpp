@@ -85,7 +85,7 @@ Json bounds(const Json& on_free_network, const Json& communicating, const Facts&
   return found;
 }
 
-/// Overlap around one stage's calls can at best make them free, and can hide no more than there is compute.
+/// Overlap around one stage's calls can at best make them free, and cannot gain more than overlap around all.
 Json overlap_by_stage(Simulation& simulation, const Json& answer, const Runner& runner) {
   const std::vector<std::string>& names = simulation.schedule.graph.stages;
   std::vector<int> stages;
@@ -101,10 +101,10 @@ Json overlap_by_stage(Simulation& simulation, const Json& answer, const Runner& 
     return simulate(simulation, runner.for_times());
   });
   const double step = answer["result"]["time_per_step_s"];
-  const double compute = answer["bounds"]["free_network_s"];
+  const double all_hidden = answer["bounds"]["without_thread_s"];
   Json rows = Json::array();
   for (std::size_t piece = 0; piece < stages.size(); ++piece) {
-    const double time = std::max(results[piece]["time_per_step_s"].get<double>(), step - compute);
+    const double time = std::max(results[piece]["time_per_step_s"].get<double>(), all_hidden);
     rows.push_back({{"stage", names[stages[piece]]}, {"time_per_step_s", time}, {"gain", step / time}});
   }
   std::stable_sort(rows.begin(), rows.end(),

@@ -134,6 +134,8 @@ std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   if (!graph.thread_scaling.empty() && simulation.setup().working_threads() > 1) {
     all.push_back({"threads scale perfectly", [](Simulation& changed) { changed.schedule.graph.thread_scaling = {}; }});
   }
+  if (simulation.setup().drift > 1)
+    all.push_back({"messages get no dearer with the nodes", [](Simulation& changed) { changed.evidence->drift = 0; }});
   if (uses_storage) all.push_back({"storage twice as fast", double_storage_speed});
   if (simulation.job.noise.varies_by_rank())
     all.push_back({"no noise", [](Simulation& changed) { changed.job.noise = {}; }});

@@ -60,6 +60,12 @@ def test_explain_says_around_which_calls_overlap_would_pay(program):
     assert [row["time_per_step_s"] for row in rows] == pytest.approx([6e-3, 7e-3], rel=1e-4)
 
 
+def test_messages_that_are_overlapped_already_gain_no_more(program):
+    tasks = [{"op": "exchange", "bytes": "5 MB"}, {"op": "compute", "work": "7 ms", "after": []}]
+    (row,) = program.json("explain", program.write("s.json", plain(tasks)))["overlap"]
+    assert row["gain"] == pytest.approx(1)
+
+
 def test_explain_shows_what_progress_would_gain(program):
     best = max(program.json("explain", "nonblocking")["what_if"], key=lambda row: row["gain"])
     assert "progress" in best["change"] and best["gain"] == pytest.approx(5 / 3)
