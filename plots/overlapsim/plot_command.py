@@ -127,7 +127,7 @@ def _add_figure(
     ]:
         parser.add_argument(option, metavar="TEXT", help=f"your own words {place}")
     if "--vary" in passed:
-        help_text = "your own name for a curve, bar, timeline or choice; give it once for each"
+        help_text = "your own name for a curve, bar, timeline or choice: once for each in turn, or as OLD=NEW"
         parser.add_argument("--label", action="append", default=[], metavar="TEXT", help=help_text)
     if passed:
         saved = ", or a sweep that was saved as CSV or JSON" if "--seeds" in passed else ""
@@ -158,7 +158,12 @@ def _parser() -> argparse.ArgumentParser:
     scaling.add_argument(
         "--x", choices=SIZES, default="", help="what to count (default: gpus if there are any, or cores)"
     )
-    scaling.add_argument("--y", choices=QUANTITIES, help="what to show (default: time, or gain for a mix)")
+    scaling.add_argument(
+        "--y",
+        choices=QUANTITIES,
+        type=lambda name: name.replace("speed-up", "speedup"),
+        help="what to show (default: time, or gain for a mix)",
+    )
     scaling.add_argument(
         "--band", default="", metavar="PATH=LOW,HIGH", help="shade the range of an uncertain parameter"
     )

@@ -8,6 +8,7 @@
 #include "scenario/migration.hpp"
 #include "scenario/platforms.hpp"
 #include "scenario/simulation.hpp"
+#include "study/saved_sweep.hpp"
 #include "study/sweep_tables.hpp"
 
 namespace overlapsim {
@@ -31,17 +32,23 @@ std::vector<int> fastest_points(const Json& rows) {
 class Report final : public Command {
  public:
   Options options() override {
-    return scenario_.options() + sweep_.options() + Options{output_option(output_, "The page")} + trace_.options() +
-           workers_.options();
+    return scenario_.options() + sweep_.options() +
+           Options{output_option(output_, "The page"),
+                   {"--title", "TEXT", "Its heading; by default the scenario's name", &title_}} +
+           trace_.options() + workers_.options();
   }
 
   Status run() override {
+    if (load_saved_sweep(scenario_.name))
+      refuse("{} is a saved sweep, which has no timelines: give its scenario, or draw it with `plot`", scenario_.name);
     scenario_.check_output_file(output_);
     const Sweep sweep = sweep_.sweep(scenario_);
     const Runner runner = workers_.runner();
     const std::vector<Settings> points = sweep.axes.points();
-    Json content{
-        {"title", scenario_.name}, {"version", version}, {"command", command_text()}, {"traced_steps", trace_.steps}};
+    Json content{{"title", title_.empty() ? scenario_.name : title_},
+                 {"version", version},
+                 {"command", command_text()},
+                 {"traced_steps", trace_.steps}};
     std::vector<int> shown{0};
     if (!sweep.axes.empty() || sweep.seeds > 1) {
       Journal unkept("");
@@ -88,6 +95,7 @@ class Report final : public Command {
   SweepOptions sweep_;
   TraceOptions trace_;
   WorkerOptions workers_;
+  std::string title_;
   std::string output_ = "report.html";
 };
 

@@ -89,7 +89,8 @@ Json with_mix_ratios(Json sweep) {
     }
     row->update({{"relative_cost", cost}, {"gain", 1 / cost}});
   }
-  judge(possible, "relative_cost");
+  // On fewer nodes, the jobs may be slower and yet cost less.
+  if (Json* winner = judge(possible, "relative_cost")) (*winner)["verdict"] = "best";
   return sweep;
 }
 

@@ -19,8 +19,14 @@ bool is_setting_column(const std::string& title) {
 }
 
 bool is_text_column(const std::string& key) {
-  static const std::set<std::string> keys{"split", "scaling", "measure_next", "note", "reason", "verdict", "overtakes"};
+  static const std::set<std::string> keys{"split", "scaling", "measure_next", "note", "reason"};
   return keys.contains(key);
+}
+
+/// Other columns are worked out anew, or are the user's own.
+bool is_number_column(const std::string& key) {
+  static const std::set<std::string> keys{"nodes", "ranks", "threads", "cores", "gpus", "steps", "relative_cost"};
+  return keys.contains(key) || key.ends_with("_s") || key.ends_with("node_hours") || key.ends_with(".weight");
 }
 
 /// From the header on, which is the first line that names the node-hours.
@@ -82,9 +88,16 @@ Json read_sweep_csv(std::string_view text) {
     Json row = Json::object();
     for (std::size_t index = 0; index < std::min(record->size(), titles.size()); ++index) {
       const std::string cell = cell_text((*record)[index]);
-      if (!cell.empty() && !titles[index].empty()) row[titles[index]] = saved_cell(titles[index], cell, separator);
+      const std::string& title = titles[index];
+      if (!cell.empty() && (is_setting_column(title) || is_text_column(title) || is_number_column(title)))
+        row[title] = saved_cell(title, cell, separator);
     }
-    if (!row.empty()) rows.push_back(std::move(row));
+    if (row.empty()) continue;
+    for (const std::string& path : varied) {
+      if (!row.contains(path))
+        refuse("run {} has no value for {}: fill it in, or delete the row", rows.size() + 1, printable(path));
+    }
+    rows.push_back(std::move(row));
   }
   return {{"varied", varied}, {"axes", axes_of(varied, rows)}, {"rows", rows}};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "study/mix.hpp"
@@ -88,6 +89,8 @@ class ShortTableMaker {
     if (add_numbers("efficiency", "efficiency", percent_text)) {
       say(fmt::format(R"(The speed-up is over the run "{}".)", printable(joined(labels_of_baseline("speedup")))));
       say("The efficiency is the share of perfect scaling that a variant keeps from its own smallest run.");
+      if (*values_in(sweep_, "efficiency").rbegin() > 1 + tie_share)
+        say("It can pass 100% where a rank's data come to fit a cache, or another split or algorithm is chosen.");
     }
     if (add_numbers("gain", "gain", ratio_text) || (has_speedup && kinds.empty())) {
       const Json& labels = labels_of_baseline(kinds.empty() ? "speedup" : "gain");
@@ -154,23 +157,25 @@ class ShortTableMaker {
              (row.contains("overtakes") ? ": crossover from " + row.value("overtakes", "") : "");
     });
     if (!values_in(sweep_, "overtakes").empty()) {
-      const Json& title = sweep_["titles"][first_path_on(sweep_["scaling_axis"].is_null() ? Json(0) : sweep_["scaling_axis"])];
+      const Json& title =
+          sweep_["titles"][first_path_on(sweep_["scaling_axis"].is_null() ? Json(0) : sweep_["scaling_axis"])];
       say(fmt::format("At a crossover, the fastest variant changes with the {}.", printable(title.get<std::string>())));
     }
     if (values_in(sweep_, "verdict").contains("tie")) {
-      say(fmt::format("A tie is within {} of the fastest{}.", percent_text(tie_share),
+      say(fmt::format("A tie is within {} of the best{}.", percent_text(tie_share),
                       values_in(sweep_, "spread_s").empty() ? "" : ", or within the spread"));
     }
   }
 
-  /// A note that every run has is said once.
+  /// Notes are long, and many runs have the same. So they go below the table.
   void add_remarks() {
-    const Json& rows = sweep_["rows"];
-    const bool is_for_all = values_in(sweep_, "note").size() == 1 &&
-                            std::all_of(rows.begin(), rows.end(),
-                                        [](const Json& row) { return row.contains("note") || row.contains("reason"); });
-    if (is_for_all) say("Note: " + without_controls(values_in(sweep_, "note").begin()->get<std::string>()));
-    add("remark", 'l', [&](const Json& row) { return row.value("reason", is_for_all ? "" : row.value("note", "")); });
+    std::map<std::string, std::size_t> numbers;
+    add("remark", 'l', [&](const Json& row) {
+      if (row.contains("reason") || !row.contains("note")) return row.value("reason", "");
+      const auto [entry, is_new] = numbers.try_emplace(row["note"], numbers.size() + 1);
+      if (is_new) say(fmt::format("Note {}: {}", entry->second, without_controls(entry->first)));
+      return fmt::format("note {}", entry->second);
+    });
   }
 
   const Json& sweep_;

@@ -74,6 +74,7 @@ def test_a_saved_sweep_is_drawn_without_its_scenario_in_ones_own_words(program):
     assert {"face: 1 MB", "face: 3 MB"} <= svg_texts(program, "scaling", "saved.csv")
     words = ["--title=Cost in $ and $", "--xlabel=Size", "--ylabel=Wait", "--label=thin", "--label=thick"]
     assert {"Cost in $ and $", "Size", "Wait", "thin", "thick"} <= svg_texts(program, "scaling", "saved.csv", *words)
+    assert {"face: 1 MB", "thick"} <= svg_texts(program, "scaling", "saved.csv", "--label=3 MB=thick", "--y=speed-up")
     assert "2 times" in program.refusal("plot", "scaling", "saved.csv", "--label=thin")
     assert "saved sweep" in program.refusal("plot", "timeline", "saved.csv")
 

@@ -104,6 +104,9 @@ def test_the_keyboard_reaches_the_timelines_and_their_tasks(report):
     for key, start in [("n", NAME), ("n", "halo"), ("p", NAME)]:
         page.keyboard.press(key)
         assert page.is_visible("#tip") and page.inner_text("#tip").startswith(start)
+    for key in ["+"] * 3 + ["ArrowRight"] * 20 + ["n"]:  # The walk goes on from what is in view.
+        page.keyboard.press(key)
+    assert page.inner_text("#tip").startswith("halo") and "from 3.5 ms" in page.inner_text("#window")
 
 
 def test_a_phone_shows_the_whole_page_and_fingers_tap_pinch_and_drag(report):

@@ -72,6 +72,12 @@ def test_the_columns_of_the_parts_add_up_to_the_step(program):
     assert "is compute + exposed + imbalance + idle" in caption
 
 
+def test_a_note_that_several_runs_have_is_printed_once(program):
+    name = program.write("s.json", plain([{"op": "compute", "work": "1 s"}], notes=["Mind the gap."]))
+    rows, caption = printed(program, name, "--vary=job.nodes=2,4")
+    assert [row["remark"] for row in rows] == ["note 1"] * 2 and caption.count("Note 1: Mind the gap.") == 1
+
+
 def test_weak_scaling_is_named(program):
     name = program.write("s.json", plain([{"op": "compute", "work": "1 s"}]))
     assert "Weak scaling" in printed(program, name, "--vary=job.nodes=2,4")[1]
@@ -96,7 +102,7 @@ def test_settings_are_put_in_words(program):
 def as_a_spreadsheet_saves_it(text):
     saved = io.StringIO()
     rows = [[re.sub(r"^(-?\d+)\.", r"\1,", cell) for cell in row] for row in csv.reader(io.StringIO(text))]
-    csv.writer(saved, delimiter=";").writerows([["Our sweep"], [], *rows, [""] * 3])
+    csv.writer(saved, delimiter=";").writerows([["Our sweep"], [], *([*row, "my remark"] for row in rows), [""] * 3])
     return "\ufeff" + saved.getvalue()
 
 
@@ -125,12 +131,14 @@ def test_a_saved_sweep_is_not_changed_and_a_broken_one_is_refused(program):
     program.text("sweep", program.write("s.json", two_ways()), *BOTH_WAYS, "-o", "saved.csv")
     text = program.read("saved.csv")
     assert "not run again" in program.refusal("sweep", "saved.csv", "--set=job.nodes=4")
+    assert "no timelines" in program.refusal("report", "saved.csv")
     program.refusal("sweep", "saved.csv", "-o", "saved.csv")
     assert program.read("saved.csv") == text
     for broken, cause in [
         ("nodes,time_s\n2,1\n", "node_hours"),
         (text.splitlines()[0], "no run"),
         (text.replace("time_per_step_s", "time"), "time_per_step_s"),
+        (text + "16\n", "run 7 has no value for schedule.parameters.other"),
         (text.replace(",0.005,", ",soon,"), "soon"),
     ]:
         assert cause in program.refusal("sweep", program.write("broken.csv", broken))
@@ -147,7 +155,7 @@ def test_a_mix_weighs_each_scenario_by_its_share_of_the_first_point(program):
     sweep = ["sweep", *write_mix(program), "--vary=platform.network.link_bandwidth=1 GB/s,2 GB/s"]
     mix = program.json(*sweep, "--weights=75%,25%", "-o", "mix.csv")
     assert [row["gain"] for row in mix["rows"]] == pytest.approx([1, 1 / (0.75 / 2 + 0.25)])
-    assert mix["rows"][1]["verdict"] == "fastest"
+    assert mix["rows"][1]["verdict"] == "best"
     assert program.json("sweep", "mix.csv") == {**mix, "loaded_from": "mix.csv"}
     assert program.json(*sweep)["rows"][1]["gain"] == pytest.approx(1 / 0.75)
     rows = [json.loads(program.text(*sweep, "--weights=3,1", f"--point={point}")) for point in (1, 2)]

@@ -32,9 +32,16 @@ def point_label(row: Json, paths: Sequence[str]) -> str:
 
 
 def chosen_labels(usual: Sequence[str], own: Sequence[str]) -> list[str]:
-    """The user's own, if there are any."""
+    """The user's own, if there are any: in turn, or each as OLD=NEW, where OLD is a usual label or its value."""
+    renamed = {old.strip(): new for old, sign, new in (label.partition("=") for label in own) if sign}
+    names = [{label, label.rpartition(": ")[2]} for label in usual]
+    if len(renamed) == len(own) and renamed.keys() <= set().union(*names):
+        own = [
+            next((renamed[old] for old in each & renamed.keys()), label)
+            for label, each in zip(usual, names, strict=True)
+        ]
     if own and len(own) != len(usual):
-        raise InputError(f"give --label {len(usual)} times, once for each of these: {'; '.join(usual)}")
+        raise InputError(f"give --label {len(usual)} times, or as OLD=NEW, for these: {'; '.join(usual)}")
     return [literal(label) for label in own or usual]
 
 

@@ -15,8 +15,10 @@ TIE = 0.005  # As in the tables.
 
 def draw_winners(axes: Axes, sweep: Json, labels: Sequence[str] = ()) -> None:
     """The sweep's axes are x, y and the choice. A cell also says how much longer the runner-up takes."""
-    if max(sweep["axes"], default=0) != 2 or "scenarios" in sweep:
-        raise InputError("give one scenario, and --vary three times: for x, for y, and for the choices to compare")
+    if "scenarios" in sweep:
+        raise InputError("a mix of scenarios has no variants to compare: draw it with `plot scaling`")
+    if max(sweep["axes"], default=0) != 2:
+        raise InputError("give --vary three times: for x, for y, and for the choices to compare")
     across, up, choice = (paths_on(sweep, axis) for axis in range(3))
     points = labelled_rows(sweep)
     colours = dict(zip((point_label(rows[0], choice) for rows in grouped(points, choice).values()), cycle(SERIES)))

@@ -31,8 +31,12 @@ function showSweep(sweep) {
     }
   });
   for (const part of parts) addKey(byId("parts"), partWords[part]).className = part;
-  drawCurves(sweep);
-  window.addEventListener("resize", () => drawCurves(sweep));
+  const fitToWidth = () => {
+    byId("sideways").hidden = byId("sweep").offsetWidth <= byId("study").clientWidth;
+    drawCurves(sweep);
+  };
+  fitToWidth();
+  window.addEventListener("resize", fitToWidth);
 }
 
 /** By stage, the ops of its tasks. */

@@ -108,7 +108,10 @@ class Timelines {
 
   markNext(direction) {
     if (this.tasks.length === 0) return;
-    this.marked = (Math.max(this.marked, direction < 0 ? 0 : -1) + direction + this.tasks.length) % this.tasks.length;
+    const isInView = (task) => task !== undefined && this.scale.shows(task.span);
+    this.marked = isInView(this.tasks[this.marked])
+      ? (this.marked + direction + this.tasks.length) % this.tasks.length
+      : Math.max(0, this.tasks.findIndex(isInView));
     const { panel, span } = this.tasks[this.marked];
     this.setWindow(this.scale.shows(span) ? this.start : span.start_s - this.length / 2, this.length);
     const [left, top, , height] = panel.box(span, this.scale);
