@@ -181,7 +181,9 @@ void sort_names(Graph& graph) {
 void GpuPort::declare(Form& form, GpuForms forms) {
   if (forms == GpuForms::none) return;
   may_stage_ = forms == GpuForms::aware_or_staged;
-  form.choice("device", is_wanted_, {{"cpu", false}, {"gpu", true}}, fmt::format("Where the work and the buffers are. On GPUs, efficiency is {} by default", efficiency_on_gpus));
+  form.choice(
+      "device", is_wanted_, {{"cpu", false}, {"gpu", true}},
+      fmt::format("Where the work and the buffers are. On GPUs, efficiency is {} by default", efficiency_on_gpus));
   if (!may_stage_) return;
   form.flag("staging", stages_by_hand_,
             "On GPUs: the code copies each message to the host and back, and MPI sees no GPU");

@@ -54,9 +54,10 @@ class Emit final : public Command {
 class Map final : public Command {
  public:
   Options options() override {
-    return scenario_.options() + Options{{"--format", "FORMAT", "fujitsu, blue-gene, slurm, hostfile or cray", &format_, true},
-                                         {"--hosts", "FILE", "slurm: the job's host names, one a line", &hosts_},
-                                         output_option(output_, "Where to write it")};
+    return scenario_.options() +
+           Options{{"--format", "FORMAT", "fujitsu, blue-gene, slurm, hostfile or cray", &format_, true},
+                   {"--hosts", "FILE", "slurm: the job's host names, one a line", &hosts_},
+                   output_option(output_, "Where to write it")};
   }
 
   Status run() override {

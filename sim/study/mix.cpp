@@ -53,6 +53,7 @@ Json mix_rows(const Mix& mix, const std::vector<Settings>& points, const Runner&
   for (std::size_t index = 0; index < mix.sweeps.size(); ++index) {
     const std::string& name = mix.sweeps[index].scenario.origin;
     const Json own_rows = sweep_rows(mix.sweeps[index], points, runner, journal);
+    check_rows(mix.sweeps[index], points, own_rows);
     for (std::size_t point = 0; point < points.size(); ++point) {
       Json& row = rows[point];
       const Json& own = own_rows[point];

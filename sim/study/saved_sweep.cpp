@@ -33,13 +33,14 @@ bool is_number_column(const std::string& key) {
 std::vector<CsvRow> sweep_records(std::string_view text, char& separator) {
   for (const std::string_view line : split_lines(text)) {
     if (lower_case(line).find("node_hours") == std::string::npos) continue;
-    separator = std::ranges::max({',', ';', '\t'}, {}, [&](char each) { return std::ranges::count(line, each); });
+    separator =
+        std::ranges::max(std::string_view(",;\t"), {}, [&](char each) { return std::ranges::count(line, each); });
     return parse_csv(text.substr(line.data() - text.data()), separator);
   }
   refuse("this is not a table that `sweep` wrote, as it has no column node_hours");
 }
 
-/// A path moves with those before it unless the rows hold every combination of their values.
+/// A path moves with those before it if their values decide its own.
 std::vector<int> axes_of(const std::vector<std::string>& paths, const Json& rows) {
   const auto combinations = [&](std::size_t first, std::size_t end) {
     std::set<std::string> places;
@@ -52,7 +53,6 @@ std::vector<int> axes_of(const std::vector<std::string>& paths, const Json& rows
   };
   std::vector<int> axes;
   for (std::size_t index = 0, first = 0; index < paths.size(); ++index) {
-    // A user may have deleted some rows, so only a path that adds no combination counts as moving along.
     const bool moves_along =
         index > 0 && combinations(index, index + 1) > 1 && combinations(first, index + 1) == combinations(first, index);
     if (!moves_along) first = index;
@@ -135,8 +135,10 @@ Json with_new_ratios(const Json& saved) {
 }  // namespace
 
 std::optional<Json> load_saved_sweep(const std::string& name) {
+  // A pipe can be read only once.
+  if (std::error_code fault; !std::filesystem::is_regular_file(name, fault)) return std::nullopt;
   const bool is_csv = same_name(std::filesystem::path(name).extension().string(), ".csv");
-  if (!is_csv && (name == "-" || !load_scenario(name).document.contains("varied"))) return std::nullopt;
+  if (!is_csv && !load_scenario(name).document.contains("varied")) return std::nullopt;
   const std::string text = read_text_file(name);
   try {
     // The keys of a row are users' names, which must keep their letter case.

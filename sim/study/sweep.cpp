@@ -137,11 +137,16 @@ Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const R
   return rows;
 }
 
-Json finish_sweep(const Sweep& sweep, const Json& rows) {
+void check_rows(const Sweep& sweep, const std::vector<Settings>& points, const Json& rows) {
   const auto first_run =
       std::find_if(rows.begin(), rows.end(), [](const Json& row) { return !row.contains("reason"); });
-  if (first_run == rows.end()) refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
-  check_thread_counts(sweep.at(sweep.axes.points().at(first_run - rows.begin())), rows);
+  if (first_run != rows.end()) check_thread_counts(sweep.at(points.at(first_run - rows.begin())), rows);
+}
+
+Json finish_sweep(const Sweep& sweep, const Json& rows) {
+  if (std::all_of(rows.begin(), rows.end(), [](const Json& row) { return row.contains("reason"); }))
+    refuse("{}: {}", sweep.scenario.origin, rows.at(0)["reason"].get<std::string>());
+  check_rows(sweep, sweep.axes.points(), rows);
   return with_ratios(sweep.axes.around(rows));
 }
 

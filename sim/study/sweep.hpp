@@ -24,6 +24,9 @@ Json setting_cells(const Settings& point);
 /// A row for each point. Its times are per step, and the mean over the seeds. A point that is refused has a "reason".
 Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Runner& runner, Journal& journal);
 
+/// Refuses rows that cannot be set side by side.
+void check_rows(const Sweep& sweep, const std::vector<Settings>& points, const Json& rows);
+
 /// The whole sweep, as `with_ratios` gives it. It is refused if every point is.
 Json finish_sweep(const Sweep& sweep, const Json& rows);
 

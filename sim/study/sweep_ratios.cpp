@@ -68,17 +68,16 @@ bool is_weak_scaling(const Json* smallest, const Json* largest, bool moves_alone
 void add_scaling(Json& sweep, int axis) {
   const bool moves_alone = std::count(sweep["axes"].begin(), sweep["axes"].end(), axis) == 1;
   std::vector<SweepLine> lines = lines_along(sweep, axis);
-  SweepLine starts;
+  const Json* baseline = nullptr;
   for (SweepLine& line : lines) {
     std::ranges::stable_sort(line, has_fewer_nodes);
-    starts.push_back(line.front());
+    if (baseline == nullptr || has_fewer_nodes(line.front(), baseline)) baseline = line.front();
   }
   for (const SweepLine& line : lines) {
     const bool is_weak = is_weak_scaling(line.front(), line.back(), moves_alone);
     const auto speedup = [&](const Json* row, const Json* base) {
       return (is_weak ? ratio_of(row, base, "nodes") : 1) / ratio_of(row, base, "time_per_step_s");
     };
-    const Json* baseline = *std::ranges::min_element(starts, has_fewer_nodes);
     for (Json* row : line) {
       row->update({{"scaling", is_weak ? "weak" : "strong"},
                    {"speedup", speedup(row, baseline)},

@@ -73,7 +73,8 @@ class ShortTableMaker {
   }
 
   void add_times() {
-    if (!add_numbers("GPUs", "gpus", count_text)) add_numbers("cores", "cores", count_text);
+    add_numbers("cores", "cores", count_text);
+    add_numbers("GPUs", "gpus", count_text);
     add_numbers("per step", "time_per_step_s", time_text);
     if (add_numbers("low", "low_s", time_text) && add_numbers("high", "high_s", time_text))
       say("The true time per step should lie between low and high, 8 times in 10.");

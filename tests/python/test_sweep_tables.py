@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import re
+import subprocess
 
 import pytest
 
 from conftest import ROOT, plain, strong_scaling
+from overlapsim.program import find_program
 
 
 def two_ways():
@@ -169,6 +171,21 @@ def test_a_mix_names_the_scenario_that_cannot_run_and_bad_weights(program):
     assert "one for each" in program.refusal("sweep", *names, "--weights=1")
     assert "too small" in program.refusal("sweep", *names, "--weights=1,-1")
     assert "twice" in program.refusal("sweep", names[0], names[0])
+
+
+def test_a_mix_refuses_threads_that_a_scenarios_measured_costs_do_not_hold_for(program):
+    measured = {
+        "platform": "fx10",
+        "job": {"nodes": 32},
+        "schedule": {"kind": "gkv", "grid": [64, 64, 8, 8, 8], "costs": {"rsc": "1 s"}, "split": [4, 2, 2, 2]},
+    }
+    mix = [program.write("measured.json", measured), "cg"]
+    assert "costs.threads" in program.refusal("sweep", *mix, "--vary=job.threads=4,8")
+
+
+def test_a_scenario_may_come_through_a_pipe(program):
+    command = f"{find_program()} sweep <(cat {program.write('s.json', strong_scaling())}) --vary=job.nodes=2"
+    assert "5 ms" in subprocess.check_output(["bash", "-c", command], cwd=program.folder, text=True)
 
 
 def test_a_taper_divides_what_leaves_a_leaf_switch(program):
