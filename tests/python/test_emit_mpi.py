@@ -43,7 +43,7 @@ def row_of(done):
 def test_every_example_builds_and_runs_small(program, path):
     text = path.read_text()
     settings = next((small for kind, small in SMALL.items() if f'"kind": "{kind}"' in text or kind == path.stem), [])
-    if path.stem not in ("overlap", "nonblocking", "ring"):
+    if path.stem not in ("overlap", "nonblocking", "latency", "imbalance", "ring"):  # These are small already.
         threads = 1 if "pf3d" in path.stem else 2
         settings = [*FOUR_RANKS, f"job.threads={threads}", "schedule.steps=2", *settings]
     if path.stem.startswith("gpu-"):
