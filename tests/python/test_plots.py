@@ -84,6 +84,14 @@ def test_a_mix_is_drawn_by_its_gain(program):
     assert {"Taper", "Gain over the first variant"} <= texts
 
 
+def test_a_timeline_as_the_first_release_saved_it_is_drawn():
+    span = {"rank": 0, "first_thread": 0, "threads": 1, "stage": "sweep", "name": "sweep", "op": "compute"}
+    timeline = {"ranks": [0], "threads": 1, "spans": [{**span, "start_s": 0, "end_s": 2}], "messages": [], "end_s": 2}
+    figure = figures.new_figure()
+    figures.draw_timelines(figure, {"saved": timeline})
+    assert figure.axes[0].get_xlim() == (0, 2) and figure.legends[0].get_texts()[0].get_text() == "sweep"
+
+
 def test_bars_add_up_to_the_step(program):
     axes = figures.new_figure().subplots()
     figures.draw_bars(axes, program.json("sweep", program.write("s.json", strong_scaling())))

@@ -17,7 +17,7 @@ FEW_BOXES = 24  # Up to so many of one kind are drawn apart. More would pale beh
 def _step_starts(timeline: Json, rank: int) -> list[float]:
     starts: dict[int, float] = {}
     for span in sorted(timeline["spans"], key=lambda span: span["start_s"]):
-        if span["rank"] == rank and span["step"] > 0:
+        if span["rank"] == rank and span.get("step", 0) > 0:  # Results of 0.1.0 have neither steps nor meanings.
             starts.setdefault(span["step"], span["start_s"])
     return list(starts.values())
 
@@ -67,7 +67,9 @@ def draw_timelines(figure: Figure, timelines: Mapping[str, Json], share: float =
         _draw_rank(axes, timeline, rank, colours, scale)
         axes.set_title(", ".join(filter(None, [title, f"rank {rank}"])), loc="left", fontsize="medium")
     column[-1].set(xlabel=f"Simulated time ({unit})", xlim=(0, end / scale or 1))
-    meanings = {stage: words for timeline in timelines.values() for stage, words in timeline["meanings"].items()}
+    meanings = {
+        stage: words for timeline in timelines.values() for stage, words in timeline.get("meanings", {}).items()
+    }
     keys: list[Artist] = [
         Patch(color=colour, label=literal(f"{stage}: {meanings[stage]}" if stage in meanings else stage))
         for stage, colour in list(colours.items())[:MOST_KEYS]
