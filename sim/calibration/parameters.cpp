@@ -30,12 +30,14 @@ std::vector<FieldHelp> all_keys(const Scenario& scenario) {
   add("platform.", platform_help());
   for (const auto& named : collective_op_names)
     keys.push_back({"platform.mpi.collective_latency." + named.first, FieldType::quantity(Dimension::time)});
-  const auto says = [&](const char* path, const std::string& name) {
+  const auto name_at = [&](const char* path) {
     const Json value = value_at(scenario.document, path);
-    return value.is_string() && same_name(name, value.get<std::string>());
+    return value.is_string() ? value.get<std::string>() : "";
   };
+  const std::string kind = name_at("schedule.kind");
   for (const ScheduleKind& known : schedule_kinds()) {
-    if (says("schedule.kind", known.name)) add("schedule.", schedule_help(known, says("schedule.device", "gpu")));
+    if (same_name(known.name, kind))
+      add("schedule.", schedule_help(known, same_name(name_at("schedule.device"), "gpu")));
   }
   return keys;
 }

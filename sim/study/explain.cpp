@@ -24,8 +24,7 @@ void make_all_else_free(Simulation& simulation) {
   simulation.platform.node.fork_join = simulation.platform.node.fork_join_per_doubling = 0;
   simulation.platform.storage.latency = 0;
   simulation.job.noise = {};
-  GpuSpec& gpus = simulation.platform.node.gpus;
-  gpus.launch = gpus.start_latency = gpus.sync_latency = 0;
+  make_launches_free(simulation);
   for_each_action<Compute>(simulation.schedule.graph, [](Compute& loop, Task&) { loop.cost = {}; });
   for_each_action<Write>(simulation.schedule.graph, [](Write& write, Task&) { write.bytes = 0; });
 }

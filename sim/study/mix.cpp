@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/limits.hpp"
 #include "input/text_file.hpp"
 #include "input/value.hpp"
 #include "study/sweep_labels.hpp"
@@ -29,8 +28,9 @@ Json scenarios_in(const Json& row) {
 }  // namespace
 
 std::vector<double> read_weights(const std::string& text, std::size_t scenarios) {
-  std::vector<double> weights(text.empty() ? scenarios : 0, 1);
-  for (std::string_view item : text.empty() ? std::vector<std::string_view>() : split_at_commas(text)) {
+  if (text.empty()) return std::vector<double>(scenarios, 1.0 / static_cast<double>(scenarios));
+  std::vector<double> weights;
+  for (std::string_view item : split_at_commas(text)) {
     if (item.ends_with('%')) item.remove_suffix(1);
     weights.push_back(Value(Json(item), "--weights").number(1e-9, 1e18));
   }
@@ -46,8 +46,7 @@ std::string mix_column(const std::string& scenario, const std::string& key) {
 }
 
 Json mix_rows(const Mix& mix, const std::vector<Settings>& points, const Runner& runner, Journal& journal) {
-  if (1.0 * std::ssize(points) * mix.sweeps.front().seeds * std::ssize(mix.sweeps) > limits::sweep_points)
-    refuse("the sweep is past the limit of {} runs", limits::sweep_points);
+  check_run_count(1.0 * std::ssize(points) * mix.sweeps.front().seeds * std::ssize(mix.sweeps));
   Json rows = Json::array();
   for (const Settings& point : points) rows.push_back(setting_cells(point));
   for (std::size_t index = 0; index < mix.sweeps.size(); ++index) {

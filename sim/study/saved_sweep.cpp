@@ -138,8 +138,10 @@ std::optional<Json> load_saved_sweep(const std::string& name) {
   // A pipe can be read only once.
   if (std::error_code fault; !std::filesystem::is_regular_file(name, fault)) return std::nullopt;
   const bool is_csv = same_name(std::filesystem::path(name).extension().string(), ".csv");
-  if (!is_csv && !load_scenario(name).document.contains("varied")) return std::nullopt;
   const std::string text = read_text_file(name);
+  // The search saves parsing a large scenario twice.
+  if (!is_csv && (text.find(R"("varied")") == text.npos || !parse_json(text, name).contains("varied")))
+    return std::nullopt;
   try {
     // The keys of a row are users' names, which must keep their letter case.
     return with_new_ratios(is_csv ? read_sweep_csv(text) : Json::parse(text, nullptr, true, true));

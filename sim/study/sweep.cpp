@@ -95,9 +95,12 @@ Json mean_row(const std::vector<Json>& results) {
   return row;
 }
 
+void check_run_count(double runs) {
+  if (runs > limits::sweep_points) refuse("the sweep is past the limit of {} runs", limits::sweep_points);
+}
+
 Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Runner& runner, Journal& journal) {
-  if (1.0 * std::ssize(points) * sweep.seeds > limits::sweep_points)
-    refuse("the sweep is past the limit of {} runs", limits::sweep_points);
+  check_run_count(1.0 * std::ssize(points) * sweep.seeds);
 
   const auto scenario_of = [&](int run) { return with_seed(sweep.at(points[run / sweep.seeds]), run % sweep.seeds); };
   std::vector<Answer> answers(points.size() * sweep.seeds);

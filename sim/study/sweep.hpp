@@ -21,6 +21,8 @@ struct Sweep {
 /// The start of a point's row: a cell for each of its settings.
 Json setting_cells(const Settings& point);
 
+void check_run_count(double runs);
+
 /// A row for each point. Its times are per step, and the mean over the seeds. A point that is refused has a "reason".
 Json sweep_rows(const Sweep& sweep, const std::vector<Settings>& points, const Runner& runner, Journal& journal);
 

@@ -46,10 +46,7 @@ void double_gpu_speed(Simulation& simulation) {
 
 void add_gpu_what_ifs(std::vector<WhatIf>& all, const Platform& platform) {
   all.push_back({"kernels twice as fast", double_gpu_speed});
-  all.push_back({"launches and syncs cost nothing", [](Simulation& changed) {
-                   GpuSpec& gpus = changed.platform.node.gpus;
-                   gpus.launch = gpus.start_latency = gpus.sync_latency = 0;
-                 }});
+  all.push_back({"launches and syncs cost nothing", make_launches_free});
   all.push_back(
       {"the GPUs' links twice as fast", [](Simulation& changed) { changed.platform.node.gpus.link_bandwidth *= 2; }});
   all.push_back({"their links to the host twice as fast",
@@ -72,6 +69,11 @@ void double_storage_speed(Simulation& simulation) {
 }
 
 }  // namespace
+
+void make_launches_free(Simulation& simulation) {
+  GpuSpec& gpus = simulation.platform.node.gpus;
+  gpus.launch = gpus.start_latency = gpus.sync_latency = 0;
+}
 
 std::vector<WhatIf> what_ifs(const Simulation& simulation) {
   const Platform& platform = simulation.platform;
