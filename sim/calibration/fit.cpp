@@ -253,7 +253,7 @@ Fit fit_scenario(const Scenario& scenario, std::vector<MeasuredRun> runs, const 
   fit.scenario.document["fitted"] = evidence_json(evidence);
   if (evidence.drift > 0) {
     fit.notes.push_back(fmt::format(
-        "As in most real codes, messages are taken to get {:.0f}% dearer with each doubling of the nodes. That is "
+        "Messages are taken to get {:.0f}% dearer with each doubling of the nodes. That is "
         "{:.2g} times on a job 1,024 times as large. For the model's own scaling, add --set fitted.drift=0.",
         100 * evidence.drift, std::pow(1 + evidence.drift, 10)));
   }
