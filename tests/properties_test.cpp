@@ -35,6 +35,7 @@ void expect_same_times(const Json& one, const Json& other, double factor = 1) {
   ASSERT_EQ(one["links"].size(), other["links"].size());
   if (!one["links"].empty()) {
     EXPECT_THAT(one["links"][0]["use"], close_to(other["links"][0]["use"], 1e-6));
+    EXPECT_THAT(one["links"][0]["bytes"], close_to(other["links"][0]["bytes"]));
   }
 }
 
@@ -118,6 +119,33 @@ TEST(Properties, ShortcutsChangeNoReportedTime) {
   });
   EXPECT_GT(folded, 100);
   EXPECT_GT(skipped, 50);
+}
+
+TEST(Properties, FoldingRowsChangesNoReportedTime) {
+  int folded = 0;
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    const Scenario scenario = random_rows(seed);
+    if (!refusal([&] { prepare(scenario); }).empty()) continue;
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, json_text(scenario.document)));
+    const Json quick = run(scenario);
+    const Json full = run(scenario, {.method = {.shortcuts = false}});
+    expect_agreement(scenario, quick, full);
+    EXPECT_EQ(quick["approximate"], false);
+    // No shift of the nodes is allowed where their speeds differ.
+    folded +=
+        scenario.document["job"]["noise"]["node_spread"] > 0 && quick["simulated"]["ranks"] < quick["ranks"] ? 1 : 0;
+  }
+  EXPECT_GT(folded, 10);
+}
+
+TEST(Shortcuts, OneRankStandsForItsRowOnAnyCountOfNodes) {
+  const Scenario scenario{
+      parse_json(R"({"platform": "lumi", "job": {"ranks_per_node": 128}, "schedule": {"kind": "stencil", "cells": 32,
+          "split": [64, 5, 7], "bytes_per_cell": "40 B", "cell_work": "20 ns"}})",
+                 "rows"),
+      "rows"};
+  EXPECT_EQ(run(scenario)["simulated"]["ranks"], 5 * 7);
+  EXPECT_EQ(run(with_settings(scenario, {"job.noise.jitter=0.02"}))["simulated"]["ranks"], 64 * 5 * 7);
 }
 
 Scenario emitted(const Scenario& scenario) {

@@ -26,6 +26,27 @@ class ScenarioMaker {
     return {document, "random"};
   }
 
+  Scenario make_rows() {
+    const int row = dice_.pick({2, 3, 4, 6});
+    const int rows_per_node = row > 3 ? 1 : dice_.between(1, 2);
+    const int planes = dice_.pick({2, 3, 5});
+    Json document{{"platform", platform()},
+                  {"job",
+                   {{"ranks_per_node", row * rows_per_node},
+                    {"mapping", "linear"},
+                    {"noise", {{"node_spread", dice_.pick({0.0, 0.0, 0.1})}}}}},
+                  {"schedule", dice_.one_in(3) ? checkpoints() : stencil()}};
+    document["platform"]["node"]["cores"] = dice_.pick({12, 24, 24, 26});
+    document["platform"]["storage"].emplace("bandwidth", rate(1e9, 8e9));
+    document["platform"]["storage"]["node_bandwidth"] = rate(5e8, 2e9);
+    Json& schedule = document["schedule"];
+    const bool is_flat = schedule.value("cells", schedule.value("grid", Json())).size() == 2;
+    schedule[schedule["kind"] == "graph" ? "ranks" : "split"] = is_flat ? Json{row, 3 * planes} : Json{row, 3, planes};
+    schedule["steps"] = dice_.pick({1, 2, 5});
+    if (dice_.one_in(4)) document["job"]["allocation_seed"] = 1;
+    return {document, "random"};
+  }
+
  private:
   std::string time(double least, double most) { return fmt::format("{} s", scale_ * dice_.real(least, most)); }
   std::string rate(double least, double most, const char* unit = "B/s") {
@@ -176,6 +197,25 @@ class ScenarioMaker {
     return tasks;
   }
 
+  Json stencil() {
+    return {{"kind", "stencil"},
+            {dice_.one_in(3) ? "grid" : "cells", dice_.one_in(2) ? Json{50, 48, 48} : Json{200, 96}},
+            {"scheme", dice_.pick({"blocking", "nonblocking", "comm-thread", "comm-thread-join", "halo-thread"})},
+            {"bytes_per_cell", "64 B"},
+            {"cell_work", time(1e-9, 5e-8)},
+            {"cell_traffic", dice_.pick({"0 B", "40 B"})},
+            {"periodic", !dice_.one_in(4)},
+            {"depth", dice_.pick({1, 1, 2, 3})},
+            {"stages", dice_.between(1, 2)},
+            {"thread_scaling", {{"4", 3.5}, {"8", 6}}}};
+  }
+
+  Json checkpoints() {
+    const Json loop{{"op", "compute"}, {"work", time(1e-5, 1e-3)}, {"memory_traffic", "2 MB"}, {"working_set", "1 MB"}};
+    const Json write{{"op", "write"}, {"bytes", bytes()}, {"only", dice_.pick({"y == 0", "y > 0", "x == 0"})}};
+    return {{"kind", "graph"}, {"tasks", {loop, {{"op", "exchange"}, {"bytes", bytes()}}, write}}};
+  }
+
   Json schedule() {
     const char* overlap = dice_.pick({"none", "partial", "integrated", "nonblocking"});
     const char* alltoall = dice_.pick({"direct", "shuffled", "pairwise", "torus", "bruck", "ring", "auto"});
@@ -205,16 +245,7 @@ class ScenarioMaker {
                 {"checkpoint", {{"every", 4}, {"bytes", "1 MB"}, {"to", dice_.pick({"memory", "file-system"})}}}};
       case 3:
       case 4:
-        return {{"kind", "stencil"},
-                {dice_.one_in(3) ? "grid" : "cells", dice_.one_in(2) ? Json{50, 48, 48} : Json{200, 96}},
-                {"scheme", dice_.pick({"blocking", "nonblocking", "comm-thread", "comm-thread-join", "halo-thread"})},
-                {"bytes_per_cell", "64 B"},
-                {"cell_work", time(1e-9, 5e-8)},
-                {"cell_traffic", dice_.pick({"0 B", "40 B"})},
-                {"periodic", !dice_.one_in(4)},
-                {"depth", dice_.pick({1, 1, 2, 3})},
-                {"stages", dice_.between(1, 2)},
-                {"thread_scaling", {{"4", 3.5}, {"8", 6}}}};
+        return stencil();
       default:
         return {{"kind", "graph"}, {"axes", 2}, {"tasks", own_tasks()}};
     }
@@ -229,5 +260,7 @@ class ScenarioMaker {
 Scenario random_scenario(unsigned seed, bool is_noisy, double scale) {
   return ScenarioMaker(seed, scale).make(is_noisy);
 }
+
+Scenario random_rows(unsigned seed) { return ScenarioMaker(seed, 1).make_rows(); }
 
 }  // namespace overlapsim::testing

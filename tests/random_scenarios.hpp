@@ -8,4 +8,7 @@ namespace overlapsim::testing {
 /// A few are impossible, and are refused.
 Scenario random_scenario(unsigned seed, bool is_noisy, double scale = 1);
 
+/// A halo whose rows of ranks each lie on one node. Its walls, figures or caches may still tell their ranks apart.
+Scenario random_rows(unsigned seed);
+
 }  // namespace overlapsim::testing

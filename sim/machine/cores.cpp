@@ -30,6 +30,16 @@ bool Cores::is_even(int ranks) const {
                                     [&](const CacheSpec& cache) { return is_even_in(cache.cores); }));
 }
 
+int Cores::sharers_in_row(int part_cores, int length) const {
+  if (length == 1 || part_cores >= node_.cores) return length;
+  if (node_.cores % ranks_ != 0) return 0;
+  const int rank_cores = node_.cores / ranks_;
+  if (rank_cores % part_cores == 0) return 1;
+  if (part_cores % rank_cores != 0) return 0;
+  const int held = part_cores / rank_cores;
+  return held % length == 0 || length % held == 0 ? std::min(held, length) : 0;
+}
+
 TrafficShares Cores::shares(const std::array<double, limits::caches>& demands) const {
   TrafficShares found;
   double seconds_a_byte = 0;

@@ -53,6 +53,10 @@ class Cores {
   /// Whether so many ranks all have the same share of their domains and caches.
   bool is_even(int ranks) const;
 
+  /// The node's cores are cut into parts of `part_cores`, such as its caches, and its ranks into rows of `length`.
+  /// Returns how many ranks of a row share a part, or 0 if that is not the same for all.
+  int sharers_in_row(int part_cores, int length) const;
+
   /// `demands` holds for each level the bytes that compete for the thread's cache.
   TrafficShares shares(const std::array<double, limits::caches>& demands) const;
 

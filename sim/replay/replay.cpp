@@ -196,7 +196,8 @@ class Replay final : public Kernel::Listener {
         .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps - extrapolation_.skipped_steps(),
         .approximations = {.has_slack_in_rates = context_.kernel.sharing().has_used_slack(),
                            .samples_rounds = services_.collectives.has_sampled(),
-                           .samples_ranks = context_.setup.job.noise.varies_by_rank() && folding.copies() > 1,
+                           .samples_ranks =
+                               context_.setup.job.noise.varies_by_rank() && folding.copies() > folding.row_length(),
                            .extrapolates_steps = extrapolation_.skipped_steps() > 0},
         .stages = stage_outcomes(context_, services_.collectives.pacing())};
     if (outcome.approximations.extrapolates_steps) fill_with_waiting(outcome);
@@ -235,14 +236,12 @@ std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, con
 }  // namespace
 
 double simulated_share(const Setup& setup, const Method& method) {
-  double share = 1;
-  for (const Shift& shift : shifts_to_fold(setup, Plan(setup), method)) share /= shift.order();
-  return share;
+  return 1 / folds_of(setup, Plan(setup), method).copies();
 }
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
-  const Folding folding(setup, shifts_to_fold(setup, plan, options.method));
+  const Folding folding(setup, folds_of(setup, plan, options.method));
   check_capacity(setup, plan, folding, options.memory_budget, may_approximate(options.method, setup.job));
   setup.topology().load_routes();
   auto first = std::make_unique<Replay>(setup, plan, folding, options);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "machine/cores.hpp"
+
 namespace overlapsim {
 namespace {
 
@@ -13,21 +15,26 @@ bool is_busier(double use, double other) { return use > other * (1 + 1e-9); }
 
 Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssize(context.setup.topology().kinds())) {
   const int nodes = context.setup.topology().nodes().size();
+  const int row = context.folding.row_length();
   for (const LinkKind& kind : context.setup.topology().kinds()) {
     tables_.push_back({kind.bandwidth, ceil_div(nodes, kind.span) * kind.count,
-                       context.folding.copies_within(kind.span) / kind.parallel, kind.joins_switches});
+                       context.folding.copies_within(kind.span) / kind.parallel, kind.joins_switches, row});
   }
   const Platform& platform = context.setup.platform;
   const double message_rate = platform.network.message_gap > 0 ? 1 / platform.network.message_gap : unlimited;
   for (const double capacity :
        {platform.network.injection_bandwidth, platform.network.injection_bandwidth, platform.mpi.node_bandwidth,
         platform.node.memory_bandwidth, platform.storage.node_bandwidth, message_rate, message_rate}) {
-    tables_.push_back({capacity, nodes});
+    tables_.push_back({.capacity = capacity, .size = nodes, .sharers = row});
   }
   tables_.push_back({platform.storage.bandwidth, 1});
-  memory_tables_.push_back({platform.node.memory_bandwidth / platform.node.cores, platform.node.domains});
-  for (const CacheSpec& cache : platform.node.caches)
-    memory_tables_.push_back({cache.bandwidth, ceil_div(platform.node.cores, cache.cores)});
+  const NodeSpec& node = platform.node;
+  const Cores cores(node, context.setup.job);
+  memory_tables_.push_back(
+      {node.memory_bandwidth / node.cores / cores.sharers_in_row(node.cores / node.domains, row), node.domains});
+  for (const CacheSpec& cache : node.caches)
+    memory_tables_.push_back(
+        {cache.bandwidth / cores.sharers_in_row(cache.cores, row), ceil_div(node.cores, cache.cores)});
   const int ranks = context.folding.size();
   rank_tables_ = {{{platform.mpi.rank_bandwidth, ranks},
                    {platform.mpi.rank_bandwidth, ranks},
@@ -53,7 +60,7 @@ int Resources::of_file_system() { return tables_.back().capacity == unlimited ? 
 
 int Resources::create(Table& table, int slot) {
   table.resources.resize(table.size, none);
-  return table.resources[slot] = add(capacity(table, slot));
+  return table.resources[slot] = add(capacity(table, slot) / table.sharers);
 }
 
 int Resources::of_part(PartTable& table, int node, int index) {
@@ -74,8 +81,9 @@ double Resources::capacity(const Table& table, int slot) const {
 }
 
 Carried Resources::carried(const Table& table, int slot) const {
-  return table.resources.empty() || table.resources[slot] == none ? Carried()
-                                                                  : context_.tally.carried[table.resources[slot]];
+  if (table.resources.empty() || table.resources[slot] == none) return {};
+  const Carried& simulated = context_.tally.carried[table.resources[slot]];
+  return {.bytes = simulated.bytes * table.sharers, .load = simulated.load * table.sharers};
 }
 
 int Resources::busiest_slot(const Table& table) const {

@@ -60,6 +60,7 @@ class Resources {
     int size = 0;
     double weight = 1;
     bool is_shared = false;  ///< With other jobs.
+    int sharers = 1;         ///< The ranks of a folded row. The one that is simulated gets its part of the capacity.
     std::vector<int> resources{};
   };
   /// Of which each node has several.

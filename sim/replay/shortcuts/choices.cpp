@@ -4,6 +4,7 @@
 
 #include "graph/workload.hpp"
 #include "replay/shortcuts/rank_sample.hpp"
+#include "replay/shortcuts/rows.hpp"
 #include "replay/shortcuts/symmetry.hpp"
 
 namespace overlapsim {
@@ -31,14 +32,15 @@ bool may_approximate(const Method& method, const Job& job) {
   return method.approximation != Method::Approximation::never && (method.shortcuts || job.noise.varies_by_rank());
 }
 
-std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method) {
+Folds folds_of(const Setup& setup, const Plan& plan, const Method& method) {
   if (!method.shortcuts) return {};
-  if (!setup.job.noise.varies_by_rank()) return find_symmetries(setup, plan);
+  const int row = alike_row_length(setup);
+  if (!setup.job.noise.varies_by_rank()) return {find_symmetries(setup, plan), row};
   const bool is_forced = method.approximation == Method::Approximation::always;
   if (!may_approximate(method, setup.job) || !can_sample_ranks(setup.job.noise) ||
-      (!is_forced && count_task_runs(setup.graph) <= slow_task_runs))
-    return {};
-  return sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs);
+      (!is_forced && count_task_runs(setup.graph) <= slow_task_runs * row))
+    return {.row_length = row};
+  return {sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs * row), row};
 }
 
 double work_of(double events, const Sharing& sharing) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "kernel/sharing.hpp"
 #include "replay/plan.hpp"
 #include "replay/replay.hpp"
+#include "replay/shortcuts/folding.hpp"
 
 // When a run turns to means that are not exact. That rests on counted work and on no clock, so a run always gives the
 // same result. `done` is the share of its tasks that have ended.
@@ -17,7 +16,7 @@ inline constexpr double rate_slack = 0.002;
 bool may_approximate(const Method& method, const Job& job);
 
 /// The symmetries of a job without noise. With noise, those of a sample of its ranks, if it is large.
-std::vector<Shift> shifts_to_fold(const Setup& setup, const Plan& plan, const Method& method);
+Folds folds_of(const Setup& setup, const Plan& plan, const Method& method);
 
 /// In events.
 double work_of(double events, const Sharing& sharing);

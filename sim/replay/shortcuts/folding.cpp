@@ -11,21 +11,36 @@ NodeRanks::NodeRanks(const Setup& setup)
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) ranks_[starts_[setup.node_of(rank)] + slots_[rank]] = rank;
 }
 
-Folding::Folding(const Setup& setup, std::vector<Shift> shifts)
-    : shifts_(std::move(shifts)), node_of_(setup.placement.node_of) {
+double Folds::copies() const {
+  double copies = row_length;
+  for (const Shift& shift : shifts) copies *= shift.order();
+  return copies;
+}
+
+Folding::Folding(const Setup& setup, Folds folds)
+    : copies_(folds.copies()),
+      row_length_(folds.row_length),
+      shifts_(std::move(folds.shifts)),
+      node_of_(setup.placement.node_of) {
+  if (!shifts_.empty()) {
+    on_node_.emplace(setup);
+    first_like_.resize(setup.topology().nodes().size());
+    std::iota(first_like_.begin(), first_like_.end(), 0);
+    for (int& node : first_like_) {
+      for (const Shift& shift : shifts_) node -= shift.cell(node) * shift.step;
+    }
+  }
   const int ranks = setup.graph.ranks.size();
-  for (int rank = 0; rank < ranks; ++rank) {
+  for (int rank = 0; rank < ranks; rank += row_length_) {
     if (first_like(setup.node_of(rank)) != setup.node_of(rank)) continue;
     representatives_.push_back(Representative{size()});
     ranks_.push_back(rank);
   }
-  if (shifts_.empty()) return;
-  for (const Shift& shift : shifts_) copies_ *= shift.order();
-  const NodeRanks& on_node = on_node_.emplace(setup);
+  if (size() == ranks) return;
   by_rank_.resize(ranks);
-  for (const Representative who : representatives_) by_rank_[rank(who)] = who;
-  for (int rank = 0; rank < ranks; ++rank)
-    by_rank_[rank] = by_rank_[on_node.counterpart(rank, first_like(setup.node_of(rank)))];
+  for (const Representative who : representatives_) std::fill_n(by_rank_.begin() + rank(who), row_length_, who);
+  for (int rank = 0; on_node_ && rank < ranks; ++rank)
+    by_rank_[rank] = by_rank_[on_node_->counterpart(rank, first_like(setup.node_of(rank)))];
 }
 
 double Folding::copies_within(int span) const {

@@ -27,25 +27,32 @@ class NodeRanks {
   std::vector<int> slots_;
 };
 
+/// The ways in which a job is folded. With none, every rank stands for itself.
+struct Folds {
+  std::vector<Shift> shifts;
+  int row_length = 1;  ///< See `alike_row_length`.
+
+  /// How many ranks each simulated one stands for.
+  double copies() const;
+};
+
 /// Which nodes and ranks are simulated, each for all that are like it.
 class Folding {
  public:
-  /// With no shifts, every rank stands for itself.
-  Folding(const Setup& setup, std::vector<Shift> shifts);
+  Folding(const Setup& setup, Folds folds);
 
   int size() const { return static_cast<int>(ranks_.size()); }
   const std::vector<Representative>& representatives() const { return representatives_; }
   int rank(Representative who) const { return ranks_[index_of(who)]; }
-  Representative representative_of(int rank) const { return shifts_.empty() ? Representative{rank} : by_rank_[rank]; }
+  Representative representative_of(int rank) const { return by_rank_.empty() ? Representative{rank} : by_rank_[rank]; }
 
   /// How many ranks each simulated one stands for.
   double copies() const { return copies_; }
+  /// And how many of those are on its own node.
+  int row_length() const { return row_length_; }
 
   /// The simulated node of this node's class.
-  int first_like(int node) const {
-    for (const Shift& shift : shifts_) node -= shift.cell(node) * shift.step;
-    return node;
-  }
+  int first_like(int node) const { return first_like_.empty() ? node : first_like_[node]; }
 
   /// Where `other` lies once the shifts have taken `node` to the simulated one of its class.
   int seen_from(int node, int other) const {
@@ -66,13 +73,15 @@ class Folding {
   double copies_within(int span) const;
 
  private:
+  double copies_;
+  int row_length_;
   std::vector<Shift> shifts_;
   std::span<const int> node_of_;
-  std::optional<NodeRanks> on_node_;  ///< Only with shifts.
+  std::vector<int> first_like_;  ///< Only with shifts, as is the next.
+  std::optional<NodeRanks> on_node_;
   std::vector<int> ranks_;
   std::vector<Representative> representatives_;
   std::vector<Representative> by_rank_;
-  double copies_ = 1;
 };
 
 }  // namespace overlapsim
