@@ -75,6 +75,13 @@ foreach(layer report listing smpi process stock scenario study calibration valid
   target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+# These are long chains of small functions, of which GCC would inline too few.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT OVERLAPSIM_SANITIZE)
+  set(inlining --param=inline-unit-growth=200 --param=max-inline-insns-auto=80 --param=large-function-growth=400)
+  target_compile_options(replay PRIVATE -O3 ${inlining})
+  target_compile_options(kernel PRIVATE ${inlining})
+endif()
+
 add_executable(overlapsim sim/main.cpp)
 target_link_libraries(overlapsim PRIVATE cli)
 

@@ -23,16 +23,15 @@ class EventQueue {
   bool empty() const { return levels_ == 0 && current_.empty(); }
 
   /// `date` is not negative, and not before the last one served.
-  void push(double date, const Payload& payload) {
+  void push(double date, Payload payload) {
     const auto key = std::bit_cast<std::uint64_t>(date);
     if (key == served_) {
-      current_.push_back({date, payload});
-      return;
+      return append(current_, date, payload);
     }
     const unsigned level = (std::bit_width(key ^ served_) - 1) / digit_bits;
     const unsigned digit = (key >> (level * digit_bits)) % radix;
     Bucket& bucket = buckets_[level * radix + digit];
-    bucket.events.push_back({date, payload});
+    append(bucket.events, date, payload);
     bucket.earliest = std::min(bucket.earliest, date);
     levels_ |= 1U << level;
     digits_[level] |= 1U << digit;
@@ -58,6 +57,13 @@ class EventQueue {
     std::vector<Event> events;
     double earliest = std::numeric_limits<double>::infinity();
   };
+
+  /// Field by field: to copy an event that was just written would wait for those writes.
+  static void append(std::vector<Event>& events, double date, Payload payload) {
+    Event& event = events.emplace_back();
+    event.date = date;
+    event.payload = payload;
+  }
 
   unsigned first_bucket() const {
     const unsigned level = std::countr_zero(levels_);

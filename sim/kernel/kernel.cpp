@@ -8,6 +8,9 @@ namespace {
 /// Dates this close, relative to the clock, differ by rounding alone. Taking them as one keeps alike ranks in step.
 constexpr double same_instant = 1e-12;
 
+/// So many events take about as long as a fetch from memory.
+constexpr std::size_t look_ahead = 8;
+
 }  // namespace
 
 void Kernel::run(Listener& listener) {
@@ -34,13 +37,16 @@ void Kernel::advance_to(double now) {
   due_.clear();
   while (!queue_.empty() && queue_.next_date() <= horizon) queue_.serve(due_);
   bool has_news = false;
-  for (const auto& event : due_) {
+  for (std::size_t index = 0; index < due_.size(); ++index) {
+    if (index + look_ahead < due_.size()) listener_->expect(due_[index + look_ahead].payload);
+    const auto& event = due_[index];
     if (!Flows::is_alarm(event.payload)) {
       listener_->on_end(event.payload);
       has_news = true;
       continue;
     }
     flows_.on_alarm(event, horizon, ended_);
+    for (std::size_t later = 1; later < ended_.size(); ++later) listener_->expect(ended_[later]);
     for (const Token token : ended_) listener_->on_end(token);
     has_news = has_news || !ended_.empty();
     ended_.clear();

@@ -14,6 +14,8 @@ class Kernel final : private Timeline {
   class Listener {
    public:
     virtual ~Listener() = default;
+    /// A hint that `on_end` will soon follow, to fetch what that needs from memory meanwhile.
+    virtual void expect(Token /*token*/) const {}
     virtual void on_end(Token token) = 0;
     /// Follows the last `on_end` of an instant, so that nothing need depend on their order.
     virtual void on_instant_end() = 0;

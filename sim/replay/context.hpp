@@ -96,9 +96,8 @@ struct Context {
   /// The event of `call` reaching a point now.
   int note_event(const Call& call) { return recorder.note_event(call.cause, task(call).stage, now()); }
 
-  void complete(Call call, int event) {
-    call.cause = event;
-    (call.member == none ? completed : completed_in_rounds).push_back(call);
+  void complete(const Call& call, int event) {
+    (call.member == none ? completed : completed_in_rounds).emplace_back(call).cause = event;
   }
 
   void note_size(const Call& call, double bytes) {

@@ -64,6 +64,12 @@ class Replay final : public Kernel::Listener {
   int cut_after() const { return extrapolation_.skipped_steps() > 0 ? extrapolation_.ended_cycles() : none; }
 
  private:
+  void expect(Token token) const override {
+    const auto signal = static_cast<Signal>(token.kind);
+    if (signal == Signal::message_moves || signal == Signal::message_arrives)
+      services_.messages.prefetch(token.subject);
+  }
+
   void on_end(Token token) override {
     ++events_;
     const int id = token.subject;

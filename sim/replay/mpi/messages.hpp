@@ -47,6 +47,10 @@ class Messages {
   void leave(int id, int cause);
   /// At the end of an instant, sets off the messages whose NICs are free.
   void serve_nics();
+  void prefetch(int id) const {
+    __builtin_prefetch(&messages_[id].send);
+    __builtin_prefetch(&messages_[id].left_at);
+  }
   void move(int id);
   /// The rank whose master is busy while the message moves; nobody's for most.
   Representative copier_of(int id) const;

@@ -16,12 +16,13 @@ Receipts::Receipts(Context& context)
       overhead_(context.setup.has_free_network ? 0 : context.setup.platform.mpi.overhead),
       next_turn_(overhead_ > 0 ? context.folding.size() : 0) {}
 
-void Receipts::add(const Call& receive) {
-  if (overhead_ == 0) return context_.complete(receive, receive.cause);
-  added_.push_back(receive);
+void Receipts::add(const Call& receive, int cause) {
+  if (overhead_ == 0) return context_.complete(receive, cause);
+  added_.emplace_back(receive).cause = cause;
 }
 
 void Receipts::act() {
+  if (added_.empty()) return;
   std::sort(added_.begin(), added_.end(), [](const Call& one, const Call& other) {
     return std::tie(one.who, one.step, one.task) < std::tie(other.who, other.step, other.task);
   });

@@ -13,8 +13,8 @@ class Receipts {
  public:
   explicit Receipts(Context& context);
 
-  /// The receive has its message. Its cause is the event of that.
-  void add(const Call& receive);
+  /// The receive has its message, since the event `cause`.
+  void add(const Call& receive, int cause);
   /// Gives the new ones their turns, by step and task, so that the order of their arrivals in one instant cannot
   /// matter.
   void act();

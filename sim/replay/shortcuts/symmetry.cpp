@@ -66,7 +66,7 @@ class SymmetryFinder {
       auto& figures = figures_.emplace_back();
       for (const Task& task : program) {
         if (const auto* exchange = task.if_is<Exchange>())
-          exchanges.emplace(exchange->axis, exchange->shift, exchange->periodic);
+          exchanges.emplace(exchange->axis, std::abs(exchange->shift), exchange->periodic);
         for (const RankFigure& figure : task.by_rank) figures.emplace(figure.values.get(), &figure);
       }
     }
@@ -185,7 +185,7 @@ class SymmetryFinder {
   NodeRanks on_node_;
   std::vector<int> unproven_;
   std::vector<int> witnesses_;
-  std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;    ///< By program: axis, shift, periodic.
+  std::vector<std::set<std::tuple<int, int, bool>>> exchanges_;    ///< By program: axis, distance, periodic.
   std::vector<std::map<const void*, const RankFigure*>> figures_;  ///< By program, and each table once.
 };
 
