@@ -180,7 +180,7 @@ WORKS = [
         1 / 2,
         1024,
     ),
-    *everyday("Full nodes, 100 steps", "lumi", 128, [1024, 1000], EVERYDAY | {"steps": 100}, jitter=0),
+    *everyday("Full nodes, 100 steps", "lumi", 128, [1024, 1000, 1023], EVERYDAY | {"steps": 100}, jitter=0),
     *everyday("1,000 noisy steps", "fat-tree", 8, [32, 33, 320], OVERLAPPED | {"steps": 1000}),
     *everyday("A noisy halo on a dragonfly", "lumi", 128, [64, 65, 640], OVERLAPPED),
     *everyday("A noisy halo on a tree", "fat-tree", 8, [1000, 1024], OVERLAPPED),

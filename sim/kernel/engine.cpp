@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/NetZone.hpp>
@@ -41,6 +42,8 @@ void Engine::run(Timeline& timeline) {
 #if SIMGRID_VERSION < 40000
   if (!has_zone) simgrid::s4u::create_empty_zone("world")->seal();
 #endif
+  // Its own models have nothing to do, but to ask each of them at every instant would take a seventh of a run.
+  const_cast<std::vector<simgrid::kernel::resource::Model*>&>(engine.get_all_models()).clear();
   engine.add_model(std::make_shared<TimelineModel>(timeline));
   engine.run();
 }
