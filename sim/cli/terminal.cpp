@@ -57,12 +57,14 @@ void ProgressBar::show(double share, const std::string& detail) {
 void ProgressBar::warn_if_slow(double share, double passed) {
   constexpr double least_passed = 2;
   constexpr double minute = 60;
+  constexpr double slow = 40;  // Steps can cost twice as much once the ranks have drifted apart.
   // Before any of the work is done, all that is known is how long it has taken so far.
   const double whole = share > 0 ? passed / share : passed;
-  if (passed < least_passed || whole < (share > 0 ? 2 * minute : minute / 4) || std::exchange(has_warned_, true))
-    return;
+  if (passed < least_passed || whole < (share > 0 ? slow : minute / 4) || std::exchange(has_warned_, true)) return;
+  const std::string length =
+      whole < 2 * minute ? fmt::format("{:.0f} s", whole) : fmt::format("{:.0f} minutes", whole / minute);
   const std::string outlook =
-      share > 0 ? fmt::format("at this pace, the work takes about {:.0f} minutes", whole / minute)
+      share > 0 ? "at this pace, the work takes about " + length
                 : fmt::format("no part of the work has ended after {:.0f} s, so it may take minutes", passed);
   std::fputs(fmt::format("overlapsim: {}. Fewer ranks or steps are quicker.\n", outlook).c_str(), stderr);
 }
