@@ -121,6 +121,48 @@ TEST(Gpus, RanksShareTheNodesPort) {
               close_to(latency + 3e-6 + 2 * megabyte));
 }
 
+TEST(Gpus, ABufferOnTheGpuAddsToTheOverheadOfEachMessage) {
+  const auto seconds = [](const char* bytes, const char* buffer, bool is_aware, const char* pace) {
+    const std::string alltoall =
+        fmt::format(R"({{"op": "alltoall", "algorithm": "direct", "bytes": "{}", "buffer": "{}"}})", bytes, buffer);
+    return time_of(graph("5", alltoall,
+                         with_gpus({"platform.mpi.eager_limit=10 B", "platform.mpi.gpu_overhead=50 us",
+                                    "platform.node.gpus.copy_latency=10 us", "platform.mpi.progress=async",
+                                    fmt::format("platform.mpi.gpu_aware={}", is_aware), pace})));
+  };
+  // Each rank posts four messages. The last then needs the latency, and the copies that its sender has not made.
+  for (const char* pace : {"job.collectives=in-step", "job.collectives=messages"}) {
+    SCOPED_TRACE(pace);
+    EXPECT_THAT(seconds("20 B", "host", true, pace), close_to(latency + 4 * 20e-9));
+    EXPECT_THAT(seconds("20 B", "gpu", true, pace), close_to(4 * 50e-6 + latency + 20e-9));
+    EXPECT_THAT(seconds("20 B", "gpu", false, pace), close_to(4 * 50e-6 + latency + 2 * 10e-6 + 20e-9));
+    EXPECT_THAT(seconds("8 B", "gpu", true, pace), close_to(latency + 4 * 8e-9));
+    EXPECT_THAT(seconds("8 B", "gpu", false, pace), close_to(4 * 10e-6 + latency + 10e-6 + 8e-9));
+  }
+}
+
+TEST(Gpus, OnlyTheMessagesPastTheirOwnEagerLimitPayTheOverhead) {
+  const std::string alltoall = R"({"op": "alltoall", "algorithm": "direct", "bytes": "8 B", "buffer": "gpu"})";
+  const auto seconds = [&](const char* pace) {
+    return time_of(graph("8", alltoall,
+                         with_gpus({"job.ranks_per_node=2", "platform.mpi.eager_limit=10 B",
+                                    "platform.mpi.node_eager_limit=4 B", "platform.mpi.gpu_overhead=1 s", pace})));
+  };
+  // Of a rank's seven partners, one is on its node. One by one, later messages also wait while that one's is received.
+  EXPECT_THAT(seconds("job.collectives=in-step"), close_to(1, 1e-4));
+  EXPECT_THAT(seconds("job.collectives=messages"), close_to(2, 1e-4));
+}
+
+TEST(Gpus, AMessageAloneTakesTwoCopiesThroughTheHostAtAnySize) {
+  for (const double bytes : {8, 20}) {
+    const std::string exchange =
+        fmt::format(R"({{"op": "exchange", "shift": 1, "bytes": "{} B", "buffer": "gpu"}})", bytes);
+    const Settings staged{"platform.mpi.eager_limit=10 B", "platform.mpi.gpu_aware=false",
+                          "platform.node.gpus.copy_latency=10 us"};
+    EXPECT_THAT(time_of(graph("2", exchange, with_gpus(staged))), close_to(2 * 10e-6 + latency + bytes * 1e-9));
+  }
+}
+
 TEST(Gpus, AnAlltoallWithinANodeTakesAsLongInStepAsByMessages) {
   const std::string alltoall = R"({"op": "alltoall", "algorithm": "pairwise", "bytes": "100 MB", "buffer": "gpu"})";
   for (const char* pace : {"job.collectives=in-step", "job.collectives=messages"}) {
@@ -169,7 +211,9 @@ TEST(Gpus, RandomPortsAddUpAndSurviveShortcutsAndEmit) {
   int ported = 0;
   int shortened = 0;
   for (unsigned seed = 7000; seed < 7120; ++seed) {
-    const Settings settings{"schedule.device=gpu", fmt::format("platform.mpi.gpu_aware={}", seed % 3 != 0)};
+    const Settings settings{"schedule.device=gpu", fmt::format("platform.mpi.gpu_aware={}", seed % 3 != 0),
+                            fmt::format("platform.mpi.gpu_overhead={} us", seed % 2 * 7),
+                            fmt::format("platform.node.gpus.copy_latency={} us", seed % 5)};
     const Scenario scenario = with_settings(random_scenario(seed, false), with_gpus(settings));
     if (!refusal([&] { prepare(scenario); }).empty()) continue;
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, json_text(scenario.document)));

@@ -150,6 +150,7 @@ struct MpiSpec {
 
   bool gpu_aware = true;
   double gpu_latency = 0;
+  double gpu_overhead = 0;
 
   std::string library = "mpich";
   AlgorithmTable algorithms;  ///< The platform's own rules, and once a scenario is prepared, its library's after them.
@@ -197,6 +198,12 @@ struct Platform {
   MpiSpec mpi;
   StorageSpec storage;
   MeasuredSpec measured;
+
+  /// What a GPU's buffer adds to a message's overhead. To pass an eager message through the host, a library copies it
+  /// in a blocking call.
+  double gpu_overhead(bool is_eager) const {
+    return !is_eager ? mpi.gpu_overhead : (mpi.gpu_aware ? 0 : node.gpus.copy_latency);
+  }
 };
 
 /// Reads a platform whose `extends` has been resolved.

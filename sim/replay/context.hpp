@@ -91,6 +91,17 @@ struct Context {
                                      : plan.entries[call.task].collective;
     return setup.message_cost() * (kind == nullptr ? 1 : kind->plan_of(folding.rank(call.who)).correction.slowdown);
   }
+  /// That a thread spends to post or to complete one of the call's messages, before the slowdown. `is_eager` is asked
+  /// only where it matters.
+  template <class IsEager>
+  double overhead(const Call& call, IsEager is_eager) const {
+    if (setup.has_free_network) return 0;
+    return setup.platform.mpi.overhead + (task(call).has_gpu_buffer ? setup.platform.gpu_overhead(is_eager()) : 0);
+  }
+  /// Whether a message of the call to that rank is within the eager limit.
+  bool is_eager(const Call& call, double bytes, int destination) const {
+    return setup.platform.mpi.is_eager(bytes, node(call.who) == setup.node_of(destination));
+  }
   bool traces(const Call& call) const { return recorder.traces(call.who, call.step); }
 
   /// The event of `call` reaching a point now.

@@ -18,7 +18,7 @@ void scale_latency(Simulation& simulation, double factor) {
   MpiSpec& mpi = simulation.platform.mpi;
   for (double* time :
        {&mpi.latency, &mpi.overhead, &mpi.node_latency, &mpi.pack_latency, &mpi.copy_overhead, &mpi.gpu_latency,
-        &simulation.platform.node.gpus.copy_latency, &mpi.copy_startup, &mpi.offload_latency,
+        &mpi.gpu_overhead, &simulation.platform.node.gpus.copy_latency, &mpi.copy_startup, &mpi.offload_latency,
         &simulation.platform.network.queue_latency, &simulation.platform.network.connection_miss,
         &simulation.platform.network.message_gap, &simulation.platform.network.hop_latency})
     *time *= factor;

@@ -104,11 +104,21 @@ double Network::seconds_within_node(const Footprint& footprint, double bytes) co
                                          : platform_.mpi.copy_seconds(bytes);
 }
 
+/// Of a staged message's two copies, an eager one has had the first as its sender's overhead.
+double Network::buffer_latency(const Footprint& footprint, double bytes) const {
+  if (footprint.buffer == Buffer::host) return 0;
+  const MpiSpec& mpi = platform_.mpi;
+  if (footprint.buffer == Buffer::gpu) return mpi.gpu_latency;
+  const bool is_eager = (footprint.in_node == 0 || mpi.is_eager(bytes, true)) &&
+                        (footprint.most_hops == none || mpi.is_eager(bytes, false));
+  return mpi.gpu_latency + (is_eager ? 1 : 2) * platform_.node.gpus.copy_latency;
+}
+
 double Network::latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double within = footprint.in_node > 0 ? mpi.node_latency : 0;
-  if (footprint.most_hops == none) return buffer_latency(footprint) + within;
-  return buffer_latency(footprint) +
+  if (footprint.most_hops == none) return buffer_latency(footprint, bytes) + within;
+  return buffer_latency(footprint, bytes) +
          std::max(within, mpi.latency + mpi.range_of(bytes).extra_latency + route_latency(footprint.most_hops, 1));
 }
 
@@ -127,9 +137,9 @@ double Network::ring_latency(const Footprint& footprint, double bytes) const {
 double Network::mean_latency(const Footprint& footprint, double bytes) const {
   const MpiSpec& mpi = platform_.mpi;
   const double between = (footprint.messages - footprint.in_node) * (mpi.latency + mpi.range_of(bytes).extra_latency);
-  return buffer_latency(footprint) + (footprint.in_node * mpi.node_latency + between +
-                                      route_latency(footprint.hops, footprint.messages - footprint.in_node)) /
-                                         footprint.messages;
+  return buffer_latency(footprint, bytes) + (footprint.in_node * mpi.node_latency + between +
+                                             route_latency(footprint.hops, footprint.messages - footprint.in_node)) /
+                                                footprint.messages;
 }
 
 double Network::mean_transfer(const Footprint& footprint, double bytes) const {

@@ -68,10 +68,7 @@ class Network {
   };
 
   void occupy(const Route& route, int sign);
-  double buffer_latency(const Footprint& footprint) const {
-    if (footprint.buffer == Buffer::host) return 0;
-    return platform_.mpi.gpu_latency + (footprint.buffer == Buffer::staged ? 2 * platform_.node.gpus.copy_latency : 0);
-  }
+  double buffer_latency(const Footprint& footprint, double bytes) const;
   double seconds_within_node(const Footprint& footprint, double bytes) const;
   double route_latency(double hops, double messages) const;
 

@@ -50,6 +50,14 @@ bool Lockstep::is_eager(const March& march, double bytes) const {
       [&](bool is_within_node) { return context_.setup.platform.mpi.is_eager(bytes, is_within_node); });
 }
 
+/// Messages within a node and beyond it can differ in their eager limits, and so in what a GPU's buffer costs them.
+double Lockstep::mean_overhead(const March& march, const RoundLoad& load, double bytes) const {
+  const MpiSpec& mpi = context_.setup.platform.mpi;
+  const double within = context_.overhead(march.last, [&] { return mpi.is_eager(bytes, true); });
+  const double beyond = context_.overhead(march.last, [&] { return mpi.is_eager(bytes, false); });
+  return beyond + (within - beyond) * load.footprint.in_node / std::max(1.0, load.footprint.messages);
+}
+
 void Lockstep::begin(int id) {
   March& march = marches_[id];
   const Member& last = members_[march.members.back()];
@@ -140,7 +148,8 @@ void Lockstep::start_round(int id, int cause) {
   const double latency = is_pipelined           ? network_.mean_latency(load.footprint, largest)
                          : march.stage->is_ring ? network_.ring_latency(load.footprint, largest)
                                                 : network_.latency(load.footprint, largest);
-  const double delay = mpi.overhead * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
+  const double delay =
+      mean_overhead(march, load, largest) * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
   // An eager ring's members drift apart, so that some move bytes while others wait out their latency.
   march.hidden_delay = march.stage->is_ring && is_pipelined && largest > 0 && load.footprint.in_node > 0 ? delay : 0;
   context_.kernel.start_timer((delay - march.hidden_delay) * march.repeats * context_.slowdown(march.last),
@@ -149,7 +158,7 @@ void Lockstep::start_round(int id, int cause) {
 
 void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
   const double largest = bytes * load.largest_share;
-  const double posting = (std::max(load.most_sends, load.most_receives) - 1) * context_.setup.platform.mpi.overhead;
+  const double posting = (std::max(load.most_sends, load.most_receives) - 1) * mean_overhead(march, load, largest);
   const double moving = march.hidden_delay > 0 ? network_.mean_transfer(load.footprint, largest)
                                                : largest / network_.top_rate(load.footprint, largest);
   const double shortest = march.hidden_delay + posting + moving;

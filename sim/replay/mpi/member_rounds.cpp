@@ -41,9 +41,20 @@ void MemberRounds::post_round(int id, int cause) {
   place.posted = 0;
   place.open = place.receives + std::ssize(place.sends);
   for (int receive = 0; receive < place.receives; ++receive) messages_.post_receive(post_of(id));
-  if (place.sends.empty()) return;
-  if (overhead(id) > 0) return context_.kernel.start_timer(overhead(id), token(Signal::member_sends, id));
-  while (place.posted < std::ssize(place.sends)) send_next(id);
+  post_sends(id);
+}
+
+/// Up to the next one that has an overhead to pay.
+void MemberRounds::post_sends(int id) {
+  const Member& member = members_[id];
+  for (const Place& place = places_[id]; place.posted < std::ssize(place.sends); send_next(id)) {
+    const Partner next = place.sends[place.posted];
+    const auto is_eager = [&] {
+      return context_.is_eager(member.call, place.bytes * next.share, member.team.rank_at(next.peer));
+    };
+    if (const double overhead = context_.overhead(member.call, is_eager); overhead > 0)
+      return context_.kernel.start_timer(overhead * context_.slowdown(member.call), token(Signal::member_sends, id));
+  }
 }
 
 void MemberRounds::send_next(int id) {
@@ -56,8 +67,7 @@ void MemberRounds::send_next(int id) {
 void MemberRounds::on_overhead_paid(int id) {
   members_[id].call.cause = context_.note_event(members_[id].call);
   send_next(id);
-  if (places_[id].posted < std::ssize(places_[id].sends))
-    context_.kernel.start_timer(overhead(id), token(Signal::member_sends, id));
+  post_sends(id);
 }
 
 void MemberRounds::on_message(const Call& call) {

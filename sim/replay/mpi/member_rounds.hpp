@@ -33,13 +33,9 @@ class MemberRounds {
   };
 
   void find_round(int id);
+  void post_sends(int id);
   void send_next(int id);
   RoundPost post_of(int id);
-  double overhead(int id) const {
-    return context_.setup.has_free_network
-               ? 0
-               : context_.setup.platform.mpi.overhead * context_.slowdown(members_[id].call);
-  }
 
   Context& context_;
   Members& members_;

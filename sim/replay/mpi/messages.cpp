@@ -187,7 +187,9 @@ void Messages::hold_for_calls(int id, int cause) {
 }
 
 void Messages::deliver(int id, int cause) {
-  receipts_.add(messages_[id].receive, cause);
+  const Message& message = messages_[id];
+  const auto is_eager = [&] { return context_.setup.platform.mpi.is_eager(message.bytes, message.is_within_node); };
+  receipts_.add(message.receive, cause, context_.overhead(message.receive, is_eager));
   messages_.give_back(id);
 }
 

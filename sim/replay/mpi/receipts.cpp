@@ -11,23 +11,26 @@ constexpr double rounding_of_dates = 1e-12;
 
 }  // namespace
 
-Receipts::Receipts(Context& context)
-    : context_(context),
-      overhead_(context.setup.has_free_network ? 0 : context.setup.platform.mpi.overhead),
-      next_turn_(overhead_ > 0 ? context.folding.size() : 0) {}
+Receipts::Receipts(Context& context) : context_(context) {
+  const Platform& platform = context.setup.platform;
+  if (!context.setup.has_free_network &&
+      platform.mpi.overhead + platform.gpu_overhead(true) + platform.gpu_overhead(false) > 0)
+    next_turn_ = ByRepresentative<double>(context.folding.size());
+}
 
-void Receipts::add(const Call& receive, int cause) {
-  if (overhead_ == 0) return context_.complete(receive, cause);
-  added_.emplace_back(receive).cause = cause;
+void Receipts::add(const Call& receive, int cause, double overhead) {
+  if (next_turn_.empty()) return context_.complete(receive, cause);
+  added_.push_back({receive, overhead});
+  added_.back().receive.cause = cause;
 }
 
 void Receipts::act() {
   if (added_.empty()) return;
-  std::sort(added_.begin(), added_.end(), [](const Call& one, const Call& other) {
-    return std::tie(one.who, one.step, one.task) < std::tie(other.who, other.step, other.task);
+  std::ranges::sort(added_, {}, [](const Receipt& each) {
+    return std::tuple(each.receive.who, each.receive.step, each.receive.task, each.overhead);
   });
   const double now = context_.now();
-  for (const Call& receive : added_) {
+  for (const auto& [receive, overhead] : added_) {
     double& turn = next_turn_[receive.who];
     if (turn <= now * (1 + rounding_of_dates)) {
       turn = now;
@@ -37,7 +40,7 @@ void Receipts::act() {
       waiting_[id] = receive;
       context_.kernel.start_timer(turn - now, token(Signal::receive_completes, id));
     }
-    turn += overhead_ * context_.slowdown(receive);
+    turn += overhead * context_.slowdown(receive);
   }
   added_.clear();
 }

@@ -14,7 +14,7 @@ class Receipts {
   explicit Receipts(Context& context);
 
   /// The receive has its message, since the event `cause`.
-  void add(const Call& receive, int cause);
+  void add(const Call& receive, int cause, double overhead);
   /// Gives the new ones their turns, by step and task, so that the order of their arrivals in one instant cannot
   /// matter.
   void act();
@@ -23,10 +23,14 @@ class Receipts {
   int waiting_count() const { return waiting_.in_use(); }
 
  private:
+  struct Receipt {
+    Call receive;
+    double overhead;
+  };
+
   Context& context_;
-  double overhead_;
-  ByRepresentative<double> next_turn_;
-  std::vector<Call> added_;
+  ByRepresentative<double> next_turn_;  ///< Empty where no message has an overhead.
+  std::vector<Receipt> added_;
   Pool<Call> waiting_;
 };
 

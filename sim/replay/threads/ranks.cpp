@@ -119,8 +119,8 @@ void Ranks::start_operation(const Call& call) {
   const int rank = context_.folding.rank(call.who);
   const int destination = task.sends() ? task.destination(context_.setup.graph.ranks, rank) : none;
   const bool sends = destination != none && destination != rank;
-  const double delay =
-      sends && !context_.setup.has_free_network ? context_.setup.platform.mpi.overhead * context_.slowdown(call) : 0;
+  const auto is_eager = [&] { return context_.is_eager(call, task.sent_bytes(rank), destination); };
+  const double delay = sends ? context_.overhead(call, is_eager) * context_.slowdown(call) : 0;
   if (delay == 0) {
     post(call, destination);
     return;
