@@ -106,6 +106,24 @@ def test_winners_name_the_lead(program):
     assert [text.get_text() for text in axes.texts] == ["20.0%", "none runs", "50.0%", "none runs"]
 
 
+def test_winners_call_a_lead_within_the_seeds_spread_a_tie(program):
+    name = program.write("s.json", strong_scaling())
+    vary = [
+        "--vary=job.threads=8",
+        "--vary=schedule.parameters.face=1 MB",
+        "--vary=schedule.parameters.cost=64 ms,66 ms",
+    ]
+    for noise, is_tie in [([], False), (["--set=job.noise.jitter=0.5", "--seeds=8"], True)]:
+        axes = figures.new_figure().subplots()
+        figures.draw_winners(axes, program.json("sweep", name, *vary, *noise))
+        assert (axes.texts[0].get_text() == "tie") == is_tie
+
+
+def test_two_timelines_cannot_share_a_label(program):
+    words = ["plot", "timeline", "overlap", "--vary=schedule.steps=1,2", "--label=a", "--label=a", "-o", "t.png"]
+    assert "label of its own" in program.refusal(*words)
+
+
 def test_link_load_is_drawn_where_it_is(program):
     scenario = plain(
         [{"op": "send", "to": 2, "bytes": "1 MB", "only": [1]}, {"op": "recv", "from": 1, "only": [2]}], ranks=8

@@ -10,8 +10,6 @@ from overlapsim.figures.style import SERIES, Json, legend_beside, literal
 from overlapsim.figures.sweeps import axis_title, chosen_labels, grouped, labelled_rows, paths_on, point_label
 from overlapsim.program import InputError
 
-TIE = 0.005  # As in the tables.
-
 
 def draw_winners(axes: Axes, sweep: Json, labels: Sequence[str] = ()) -> None:
     """The sweep's axes are x, y and the choice. A cell also says how much longer the runner-up takes."""
@@ -28,7 +26,9 @@ def draw_winners(axes: Axes, sweep: Json, labels: Sequence[str] = ()) -> None:
             rows = sorted((row for row in cell if "reason" not in row), key=lambda row: row["time_per_step_s"])
             times = [row["time_per_step_s"] for row in rows]
             lead = times[1] / times[0] - 1 if len(times) > 1 and times[0] > 0 else None
-            is_won = bool(rows) and (lead is None or lead > TIE)
+            # The table's verdicts are on the choice, unless that is the job's size.
+            is_tie = lead == 0 or (sweep["compared_axis"] == 2 and any(row.get("verdict") == "tie" for row in rows))
+            is_won = bool(rows) and not is_tie
             colour = colours[point_label(rows[0], choice)] if is_won else "#eeeeee"
             axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
             text = "none runs" if not rows else "alone" if lead is None else f"{lead:.1%}" if is_won else "tie"
