@@ -153,6 +153,29 @@ TEST(Gpus, OnlyTheMessagesPastTheirOwnEagerLimitPayTheOverhead) {
   EXPECT_THAT(seconds("job.collectives=messages"), close_to(2, 1e-4));
 }
 
+TEST(Gpus, ARingGoesAtThePaceOfItsDearestOverhead) {
+  const std::string ring = R"({"op": "allgather", "algorithm": "ring", "bytes": "8 B", "buffer": "gpu"})";
+  for (const char* pace : {"job.collectives=in-step", "job.collectives=messages"}) {
+    for (const char* limit : {"platform.mpi.eager_limit=4 B", "platform.mpi.node_eager_limit=4 B"}) {
+      const Settings settings{"job.ranks_per_node=2",
+                              "platform.mpi.eager_limit=10 B",
+                              "platform.mpi.node_eager_limit=10 B",
+                              "platform.mpi.gpu_overhead=1 s",
+                              limit,
+                              pace};
+      EXPECT_THAT(time_of(graph("8", ring, with_gpus(settings))), close_to(7, 1e-4)) << pace << limit;
+    }
+  }
+}
+
+TEST(Gpus, AnEagerMessageFromTheHostNeedsNoCopyAtAGpu) {
+  const std::string tasks = R"({"repeat": 4, "tasks": [{"op": "send", "to": 1, "bytes": "0 B", "only": [0]},
+      {"op": "recv", "from": 0, "buffer": "gpu", "only": [1]}]})";
+  const Settings staged{"platform.mpi.eager_limit=10 B", "platform.mpi.gpu_aware=false",
+                        "platform.node.gpus.copy_latency=10 us"};
+  EXPECT_THAT(time_of(graph("2", tasks, with_gpus(staged))), close_to(latency));
+}
+
 TEST(Gpus, AMessageAloneTakesTwoCopiesThroughTheHostAtAnySize) {
   for (const double bytes : {8, 20}) {
     const std::string exchange =

@@ -218,9 +218,9 @@ void declare_mpi(Form& form, MpiSpec& mpi) {
       .otherwise("it runs neither");
   form.quantity("offload_latency", mpi.offload_latency, time, "Per round of those, beside the hops");
   form.flag("gpu_aware", mpi.gpu_aware, "false passes a message from a GPU's buffer through the host at both ends");
-  form.quantity("gpu_latency", mpi.gpu_latency, time, "What such a buffer adds to a message's latency").in_doubt(2);
+  form.quantity("gpu_latency", mpi.gpu_latency, time, "What a GPU's buffer adds to a message's latency").in_doubt(2);
   form.quantity("gpu_overhead", mpi.gpu_overhead, time,
-                "What it adds to the overhead of a message past the eager limit")
+                "What a GPU's buffer adds to the overhead of a message past the eager limit")
       .in_doubt(2);
   form.choice("library", mpi.library,
               Names<std::string>{{"mpich", "mpich"}, {"open-mpi", "open-mpi"}, {"openmpi", "open-mpi"}},

@@ -50,12 +50,15 @@ bool Lockstep::is_eager(const March& march, double bytes) const {
       [&](bool is_within_node) { return context_.setup.platform.mpi.is_eager(bytes, is_within_node); });
 }
 
-/// Messages within a node and beyond it can differ in their eager limits, and so in what a GPU's buffer costs them.
-double Lockstep::mean_overhead(const March& march, const RoundLoad& load, double bytes) const {
+/// Messages within a node and beyond it can differ in their eager limits, and so in what a GPU's buffer costs them. A
+/// member with many messages pays for both kinds. With one each, the member that has the dearer kind sets the pace.
+double Lockstep::overhead_in(const March& march, const RoundLoad& load, double bytes) const {
   const MpiSpec& mpi = context_.setup.platform.mpi;
   const double within = context_.overhead(march.last, [&] { return mpi.is_eager(bytes, true); });
   const double beyond = context_.overhead(march.last, [&] { return mpi.is_eager(bytes, false); });
-  return beyond + (within - beyond) * load.footprint.in_node / std::max(1.0, load.footprint.messages);
+  const double share_within = load.footprint.in_node / std::max(1.0, load.footprint.messages);
+  if (load.most_sends <= 1 && share_within > 0 && share_within < 1) return std::max(within, beyond);
+  return beyond + (within - beyond) * share_within;
 }
 
 void Lockstep::begin(int id) {
@@ -149,7 +152,7 @@ void Lockstep::start_round(int id, int cause) {
                          : march.stage->is_ring ? network_.ring_latency(load.footprint, largest)
                                                 : network_.latency(load.footprint, largest);
   const double delay =
-      mean_overhead(march, load, largest) * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
+      overhead_in(march, load, largest) * (largest > 0 ? 1 : std::max(load.most_sends, load.most_receives)) + latency;
   // An eager ring's members drift apart, so that some move bytes while others wait out their latency.
   march.hidden_delay = march.stage->is_ring && is_pipelined && largest > 0 && load.footprint.in_node > 0 ? delay : 0;
   context_.kernel.start_timer((delay - march.hidden_delay) * march.repeats * context_.slowdown(march.last),
@@ -158,7 +161,7 @@ void Lockstep::start_round(int id, int cause) {
 
 void Lockstep::start_flow(March& march, const RoundLoad& load, double bytes, Token token) {
   const double largest = bytes * load.largest_share;
-  const double posting = (std::max(load.most_sends, load.most_receives) - 1) * mean_overhead(march, load, largest);
+  const double posting = (std::max(load.most_sends, load.most_receives) - 1) * overhead_in(march, load, largest);
   const double moving = march.hidden_delay > 0 ? network_.mean_transfer(load.footprint, largest)
                                                : largest / network_.top_rate(load.footprint, largest);
   const double shortest = march.hidden_delay + posting + moving;

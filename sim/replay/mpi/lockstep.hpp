@@ -79,7 +79,7 @@ class Lockstep {
   void send_wave(int id);
   void start_flow(March& march, const RoundLoad& load, double bytes, Token token);
   bool is_eager(const March& march, double bytes) const;
-  double mean_overhead(const March& march, const RoundLoad& load, double bytes) const;
+  double overhead_in(const March& march, const RoundLoad& load, double bytes) const;
 
   void go_on(int id);
   void choose_round(March& march, bool may_sample);

@@ -189,7 +189,7 @@ void Messages::hold_for_calls(int id, int cause) {
 void Messages::deliver(int id, int cause) {
   const Message& message = messages_[id];
   const auto is_eager = [&] { return context_.setup.platform.mpi.is_eager(message.bytes, message.is_within_node); };
-  receipts_.add(message.receive, cause, context_.overhead(message.receive, is_eager));
+  receipts_.add(message.receive, cause, context_.overhead(message.is_eager ? message.send : message.receive, is_eager));
   messages_.give_back(id);
 }
 
