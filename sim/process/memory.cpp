@@ -1,14 +1,10 @@
 #include "process/memory.hpp"
 
-#include <malloc.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
-#include <memory>
 
 namespace overlapsim {
 
@@ -25,15 +21,6 @@ double available_memory() {
     most = std::min(most, static_cast<double>(limit.rlim_cur) - page * mapped_pages);
   }
   return std::max(0.0, most);
-}
-
-void prefer_huge_pages() {
-  constexpr int huge_page = 2 << 20;
-  constexpr int size = 14 * huge_page;
-  mallopt(M_MMAP_THRESHOLD, size + 2 * huge_page);
-  mallopt(M_TRIM_THRESHOLD, 2 * size);
-  const std::unique_ptr<void, void (*)(void*)> block(std::aligned_alloc(huge_page, size), std::free);
-  madvise(block.get(), size, MADV_HUGEPAGE);
 }
 
 }  // namespace overlapsim

@@ -174,7 +174,6 @@ Json simulate(const Simulation& simulation, ReplayOptions options) try {
   }
   options.memory_budget = available_memory();
   if (options.method.uses_smpi) return simulate_on_smpi(simulation, options);
-  prefer_huge_pages();
   const Outcome outcome = replay(simulation.setup(), options);
   Json result = result_of(simulation, outcome);
   if (options.finds_imbalance && !outcome.imbalance) {
