@@ -145,6 +145,12 @@ TEST(Shortcuts, OneRankStandsForItsRowOnAnyCountOfNodes) {
                  "rows"),
       "rows"};
   EXPECT_EQ(run(scenario)["simulated"]["ranks"], 5 * 7);
+  for (const auto& [work, ranks] : {std::pair("(1 + y) * 1 ms", 3), std::pair("(1 + x) * 1 ms", 12)}) {
+    const std::string loop = fmt::format(R"({{"op": "compute", "work": "{}"}})", work);
+    EXPECT_EQ(run(graph("[4, 3]", loop, {"job.ranks_per_node=4", "job.noise.node_spread=0.1"}))["simulated"]["ranks"],
+              ranks)
+        << work;
+  }
   EXPECT_EQ(run(with_settings(scenario, {"job.noise.jitter=0.02"}))["simulated"]["ranks"], 64 * 5 * 7);
 }
 

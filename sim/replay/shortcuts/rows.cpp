@@ -1,6 +1,7 @@
 #include "replay/shortcuts/rows.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "machine/cores.hpp"
 
@@ -12,13 +13,6 @@ bool suits_rows(const Task& task, int row_axis) {
   if (task.needs_gpu()) return false;
   if (const auto* exchange = task.if_is<Exchange>()) return exchange->periodic || exchange->axis != row_axis;
   return task.is<Compute>() || task.is<Wait>() || task.is<Write>();
-}
-
-bool have_same_figures(const Program& program, int rank, int other) {
-  return std::ranges::all_of(program, [&](const Task& task) {
-    return std::ranges::all_of(task.by_rank,
-                               [&](const RankFigure& figure) { return figure.of(rank) == figure.of(other); });
-  });
 }
 
 bool shares_memory_evenly(const Setup& setup, int length) {
@@ -38,13 +32,19 @@ int alike_row_length(const Setup& setup) {
   if (length == 1 || length > setup.job.ranks_per_node || setup.job.noise.varies_by_step() ||
       !shares_memory_evenly(setup, length))
     return 1;
+  std::vector<std::vector<const RankFigure*>> figures;  // By program.
   for (const Program& program : graph.programs) {
-    if (!std::ranges::all_of(program, [&](const Task& task) { return suits_rows(task, axis); })) return 1;
+    auto& own = figures.emplace_back();
+    for (const Task& task : program) {
+      if (!suits_rows(task, axis)) return 1;
+      for (const RankFigure& figure : task.by_rank) own.push_back(&figure);
+    }
   }
   for (int rank = 0; rank < graph.ranks.size(); ++rank) {
     const int first = rank - rank % length;
+    const auto differs = [&](const RankFigure* figure) { return figure->of(rank) != figure->of(first); };
     if (setup.node_of(rank) != setup.node_of(first) || graph.program_index(rank) != graph.program_index(first) ||
-        !have_same_figures(graph.program(rank), rank, first))
+        std::ranges::any_of(figures[graph.program_index(rank)], differs))
       return 1;
   }
   return length;
