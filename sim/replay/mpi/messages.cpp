@@ -27,6 +27,7 @@ bool Messages::has_wildcards(Representative who) const {
   return context_.plan.programs[context_.setup.graph.program_index(context_.folding.rank(who))].has_wildcards;
 }
 
+/// Without wildcards, a mailbox holds only what fits.
 bool Messages::fits(const Call& send, const Call& receive) const {
   if (!context_.task(receive).is<Receive>() || !has_wildcards(receive.who)) return true;
   const auto wanted = context_.own_action<Receive>(receive);
@@ -35,9 +36,6 @@ bool Messages::fits(const Call& send, const Call& receive) const {
 }
 
 int Messages::take_partner(Queue& queue, const Call& call, bool is_send) {
-  // Only named messages can have wildcards, so any other mailbox holds only what fits.
-  if (queue.first == queue.last && context_.plan.entries[call.task].channel != none)
-    return std::exchange(queue, {}).first;
   for (int id = queue.first, before = none; id != none; before = id, id = messages_[id].next) {
     if (!(is_send ? fits(call, messages_[id].receive) : fits(messages_[id].send, call))) continue;
     (before == none ? queue.first : messages_[before].next) = messages_[id].next;
