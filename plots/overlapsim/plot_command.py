@@ -72,7 +72,7 @@ def _timeline(figure: Figure, options: argparse.Namespace) -> None:
         raise InputError("--share: give a number above 0, up to 1")
     rows = possible_rows(sweep)
     titles = chosen_labels([point_label(row, sweep["varied"]) for row in rows], options.label)
-    if len(set(options.label)) < len(options.label):
+    if options.label and len(set(titles)) < len(titles):
         raise InputError("--label: give each timeline a label of its own")
     timelines = {}
     for row, title in zip(rows, titles, strict=True):

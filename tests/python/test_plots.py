@@ -122,6 +122,7 @@ def test_winners_call_a_lead_within_the_seeds_spread_a_tie(program):
 def test_two_timelines_cannot_share_a_label(program):
     words = ["plot", "timeline", "overlap", "--vary=schedule.steps=1,2", "--label=a", "--label=a", "-o", "t.png"]
     assert "label of its own" in program.refusal(*words)
+    assert "label of its own" in program.refusal(*words[:4], "--label=1=a", "--label=2=a", "-o", "t.png")
 
 
 def test_link_load_is_drawn_where_it_is(program):
