@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import random
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ PROGRAM = Path(__file__).resolve().parent.parent / "build" / "overlapsim"
 Scenario = dict[str, Any]
 
 TAPERED = {"extends": "fat-tree", "network": {"down": [8, 1024], "up": [4]}}
+LARGE_LUMI = {"extends": "lumi", "network": {"groups": 16}}
 TORUS = {
     "node": {"cores": 16, "core_speed": "10 Gflop/s"},
     "network": {"topology": "torus", "shape": [16, 16, 16], "link_bandwidth": "1 GB/s", "hop_latency": "0.1 us"},
@@ -86,6 +88,33 @@ def large_job(dice: random.Random) -> Scenario:
     return job
 
 
+def sliced_job(dice: random.Random) -> Scenario:
+    """A non-blocking stencil of two or three axes on 25,000 to 50,000 ranks of a switched network."""
+    platform, ranks_per_node = dice.choice(
+        [(LARGE_LUMI, 16), ("lumi", 64), ("lumi", 128), ("fat-tree", 16), ("fat-tree", 64), (TAPERED, 32)]
+    )
+    axes = dice.choice([2, 3, 3, 3])
+    lengths = range(20, 45) if axes == 3 else range(120, 300)
+    split = [1]
+    while not 25_000 <= math.prod(split) <= 50_000 or math.prod(split[:-1]) * 4 % ranks_per_node != 0:
+        split = [*dice.choices(lengths, k=axes - 1), dice.choice([n for n in lengths if n % 4 == 0 and n >= 24])]
+    job = {"nodes": math.prod(split) // ranks_per_node, "ranks_per_node": ranks_per_node}
+    noise = dice.choice([{}, {}, {"jitter": 0.02}, {"jitter": 0.02}, {"jitter": 0.08}, {"node_spread": 0.01}])
+    return {
+        "platform": platform,
+        "job": job | {"threads": 1, "noise": noise},
+        "schedule": {
+            "kind": "stencil",
+            "split": split,
+            "cells": [dice.choice([28, 40, 64] if axes == 3 else [800, 2000])] * axes,
+            "bytes_per_cell": "40 B",
+            "cell_work": f"{dice.choice([2, 20, 100] if axes == 3 else [0.1, 2])} ns",
+            "scheme": "nonblocking",
+            "steps": dice.choice([5, 15, 30]),
+        },
+    }
+
+
 def sampled_job(dice: random.Random) -> Scenario:
     """Thousands of ranks with collectives: a noisy FFT or solver, or one long series of rounds."""
     kind = dice.choice(["fft", "solver", "series"])
@@ -117,6 +146,7 @@ class Trial(NamedTuple):
 TRIALS = {
     "steps": Trial(stepping_job, ["--approximate"], ["--exact"], 0.02),
     "large": Trial(large_job, ["--approximate"], ["--exact"], 0.02),
+    "slices": Trial(sliced_job, ["--approximate"], ["--exact"], 0.02),
     "samples": Trial(sampled_job, ["--approximate"], ["--exact"], 0.02),
     "collectives": Trial(collective_job, [], ["--set=job.collectives=messages"], 0.1),
 }

@@ -26,6 +26,7 @@ void Kernel::run_aside(Listener& listener) {
 }
 
 double Kernel::next_date() {
+  if (is_stopped_) return -1;
   // Rates matter only once time moves.
   if (queue_.empty() || queue_.next_date() > std::max(queue_.last_served(), now_)) flows_.share_out(now_);
   return queue_.empty() ? -1 : queue_.next_date();

@@ -38,6 +38,9 @@ class Kernel final : private Timeline {
   void run(Listener& listener);
   /// The same on a clock of its own, for a further run in a process that has used up SimGrid's.
   void run_aside(Listener& listener);
+  /// Ends the run after this instant.
+  void stop() { is_stopped_ = true; }
+  bool is_stopped() const { return is_stopped_; }
 
  private:
   double next_date() override;
@@ -51,6 +54,7 @@ class Kernel final : private Timeline {
   std::vector<Token> ended_;
   Listener* listener_ = nullptr;
   double now_ = 0;
+  bool is_stopped_ = false;
 };
 
 }  // namespace overlapsim

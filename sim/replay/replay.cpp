@@ -19,6 +19,9 @@ constexpr double rounding_of_sums = 1e-10;
 constexpr double work_between_reviews = 1e5;
 constexpr double routed_as_dear_as_a_task = 20;
 
+/// The way to run the kernel.
+using Drive = void (Kernel::*)(Kernel::Listener&);
+
 /// Hands the kernel's signals to the parts of the replay.
 class Replay final : public Kernel::Listener {
  public:
@@ -41,11 +44,18 @@ class Replay final : public Kernel::Listener {
     context_.may_approximate = may_approximate(options.method, setup.job);
   }
 
-  /// `drive` is the way to run the kernel.
-  Outcome run(void (Kernel::*drive)(Kernel::Listener&)) {
+  /// Lets it give up, if it proves slow, for a slice that is so many times quicker.
+  void offer_slice(double gain) { slice_gain_ = gain; }
+
+  /// Returns false if it gave up.
+  bool run(Drive drive) {
     if (options_.method.approximation == Method::Approximation::always)
       context_.kernel.sharing().allow_slack(rate_slack);
     (context_.kernel.*drive)(*this);
+    return !context_.kernel.is_stopped();
+  }
+
+  Outcome close() {
     const ByRepresentative<int>& steps = agenda_.step_of();
     const std::vector<Call> unmatched = services_.messages.unmatched();
     if (*std::min_element(steps.begin(), steps.end()) < context_.setup.graph.steps)
@@ -169,11 +179,21 @@ class Replay final : public Kernel::Listener {
            (task_runs_ + messages / routed_as_dear_as_a_task);
   }
 
+  void weigh_slice(double done) {
+    if (repeats_.skipped().steps == 0) {
+      const int ended_steps = *std::min_element(agenda_.step_of().begin(), agenda_.step_of().end());
+      if (!can_judge_slice(options_.method, context_.setup.job.noise, work(), ended_steps)) return;
+      if (is_slice_due(options_.method, work(), done, context_.tally.parts)) return context_.kernel.stop();
+    }
+    slice_gain_ = 1;
+  }
+
   void review() {
     Sharing& sharing = context_.kernel.sharing();
     next_review_ = work() + work_between_reviews;
     const double done = agenda_.share_done();
-    if (options_.on_progress) options_.on_progress(share_of_work(done));
+    if (slice_gain_ > 1) weigh_slice(done);
+    if (options_.on_progress) options_.on_progress(std::min(1.0, share_of_work(done) * slice_gain_));
     if (context_.may_approximate && is_slack_due(sharing, done)) sharing.allow_slack(rate_slack);
   }
 
@@ -202,8 +222,9 @@ class Replay final : public Kernel::Listener {
         .simulated_steps = context_.setup.graph.steps - repeats_.skipped().steps - extrapolation_.skipped_steps(),
         .approximations = {.has_slack_in_rates = context_.kernel.sharing().has_used_slack(),
                            .samples_rounds = services_.collectives.has_sampled(),
-                           .samples_ranks =
-                               context_.setup.job.noise.varies_by_rank() && folding.copies() > folding.row_length(),
+                           .samples_ranks = context_.setup.job.noise.varies_by_rank() && !folding.slice() &&
+                                            folding.copies() > folding.row_length(),
+                           .slices_nodes = folding.slice().has_value(),
                            .extrapolates_steps = extrapolation_.skipped_steps() > 0},
         .stages = stage_outcomes(context_, services_.collectives.pacing())};
     if (outcome.approximations.extrapolates_steps) fill_with_waiting(outcome);
@@ -224,6 +245,7 @@ class Replay final : public Kernel::Listener {
   double task_runs_ = count_task_runs(context_.setup.graph);
   double events_ = 0;
   double next_review_ = 0;
+  double slice_gain_ = 1;  ///< While it may still give up.
 };
 
 /// Absent where a receive from any rank takes another message there, and the schedule then cannot go on.
@@ -232,11 +254,34 @@ std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, con
   setup.has_free_network = true;
   const ReplayOptions options{.method = {asked.method.shortcuts, Method::Approximation::never},
                               .on_progress = asked.on_progress};
-  const Outcome outcome = std::make_unique<Replay>(setup, plan, folding, options, cut_after)->run(&Kernel::run_aside);
+  const auto second = std::make_unique<Replay>(setup, plan, folding, options, cut_after);
+  second->run(&Kernel::run_aside);
+  const Outcome outcome = second->close();
   const double waiting = outcome.parts.exposed - outcome.parts.writing;
   return waiting > rounding_of_sums * outcome.time ? waiting : 0;
 } catch (const InputError&) {
   return std::nullopt;
+}
+
+Outcome replay_folded(const Setup& setup, const Plan& plan, const Folds& folds, const ReplayOptions& options,
+                      Drive drive) {
+  const Folding folding(setup, folds);
+  check_capacity(setup, plan, folding, options.memory_budget, may_approximate(options.method, setup.job));
+  setup.topology().load_routes();
+  auto first = std::make_unique<Replay>(setup, plan, folding, options);
+  const std::optional<Folds> sliced = sliced_folds(setup, options.method, folds);
+  if (sliced) first->offer_slice(sliced->copies() / folds.copies());
+  if (!first->run(drive) && sliced) {
+    first.reset();
+    return replay_folded(setup, plan, *sliced, options, &Kernel::run_aside);
+  }
+  Outcome outcome = first->close();
+  const int cut_after = std::exchange(first, nullptr)->cut_after();
+  if (!options.finds_imbalance) return outcome;
+  const bool is_balanced = outcome.parts.exposed == 0 || (options.method.shortcuts && are_ranks_alike(setup));
+  outcome.imbalance = is_balanced ? 0 : waiting_on_free_network(setup, plan, folding, options, cut_after);
+  if (outcome.imbalance) outcome.imbalance = std::clamp(*outcome.imbalance, 0.0, outcome.parts.exposed);
+  return outcome;
 }
 
 }  // namespace
@@ -247,17 +292,7 @@ double simulated_share(const Setup& setup, const Method& method) {
 
 Outcome replay(const Setup& setup, const ReplayOptions& options) {
   const Plan plan(setup);
-  const Folding folding(setup, folds_of(setup, plan, options.method));
-  check_capacity(setup, plan, folding, options.memory_budget, may_approximate(options.method, setup.job));
-  setup.topology().load_routes();
-  auto first = std::make_unique<Replay>(setup, plan, folding, options);
-  Outcome outcome = first->run(&Kernel::run);
-  const int cut_after = std::exchange(first, nullptr)->cut_after();
-  if (!options.finds_imbalance) return outcome;
-  const bool is_balanced = outcome.parts.exposed == 0 || (options.method.shortcuts && are_ranks_alike(setup));
-  outcome.imbalance = is_balanced ? 0 : waiting_on_free_network(setup, plan, folding, options, cut_after);
-  if (outcome.imbalance) outcome.imbalance = std::clamp(*outcome.imbalance, 0.0, outcome.parts.exposed);
-  return outcome;
+  return replay_folded(setup, plan, folds_of(setup, plan, options.method), options, &Kernel::run);
 }
 
 }  // namespace overlapsim

@@ -89,6 +89,9 @@ std::vector<std::string> approximations_of(const Outcome& outcome) {
   std::vector<std::string> texts;
   if (used.samples_ranks)
     texts.push_back(fmt::format("the noise of {} ranks repeats across the job", count_text(outcome.simulated_ranks)));
+  if (used.slices_nodes)
+    texts.push_back(
+        fmt::format("a slice of {} ranks stands for the rest of the grid", count_text(outcome.simulated_ranks)));
   if (used.extrapolates_steps)
     texts.push_back(
         fmt::format("the pace of the first {} steps holds for the rest", count_text(outcome.simulated_steps)));

@@ -69,6 +69,7 @@ struct Approximations {
   bool has_slack_in_rates = false;
   bool samples_rounds = false;
   bool samples_ranks = false;
+  bool slices_nodes = false;
   bool extrapolates_steps = false;
 };
 

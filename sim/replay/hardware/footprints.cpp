@@ -83,6 +83,17 @@ void Footprints::route(const Bundle& bundle) {
   footprint.most_hops = std::max(footprint.most_hops, hops);
 }
 
+/// The counts stay those of one message: the mean of its copies.
+void Footprints::route_copies(NodePair nodes, Slice slice) {
+  int copies = 1;
+  skips_node_links_ = true;
+  for (int offset = slice.nodes; nodes.from + offset < slice.all_nodes; offset += slice.nodes, ++copies)
+    route({{nodes.from + offset, (nodes.to + offset) % slice.all_nodes}, 1, 1});
+  skips_node_links_ = false;
+  footprint_->crossings /= copies;
+  footprint_->hops /= copies;
+}
+
 void Footprints::add_message(Footprint& footprint, NodePair nodes) {
   footprint_ = &footprint;
   footprint.messages = 1;
@@ -91,6 +102,7 @@ void Footprints::add_message(Footprint& footprint, NodePair nodes) {
     return add_ends(nodes.from, 0, 0, 1);
   }
   route({nodes, 1, 1});
+  if (const auto& slice = context_.folding.slice()) route_copies(nodes, *slice);
   footprint.first_links = std::ssize(footprint.uses);
   add_ends(nodes.from, 1, 0, 0);
   add_ends(nodes.to, 0, 1, 0);

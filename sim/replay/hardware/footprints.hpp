@@ -89,6 +89,7 @@ class Footprints final : private LinkSink {
   void add(Link link, double messages) override;
   void aim(Link pool, int node, double messages) override;
   void route(const Bundle& bundle);
+  void route_copies(NodePair nodes, Slice slice);
   void route_from_leaf();
   void add_node_links();
   void add_turns(int node, double sent, double received);

@@ -50,7 +50,8 @@ Resources::Resources(Context& context) : context_(context), link_kinds_(std::ssi
 
 int Resources::slot_of(Link link) const {
   const LinkKind& kind = context_.setup.topology().kinds()[link.kind];
-  const int node = context_.folding.first_like(link.node);
+  const Folding& folding = context_.folding;
+  const int node = folding.slice() && kind.joins_switches ? link.node : folding.first_like(link.node);
   return (kind.span == 1 ? node : node / kind.span) * kind.count + link.index;
 }
 

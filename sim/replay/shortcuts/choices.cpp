@@ -25,6 +25,18 @@ constexpr double uses_as_dear_as_an_event = 4;
 constexpr double slow_task_runs = 3e6;
 constexpr double sampled_task_runs = 1e6;
 
+/// A slice must leave so many times fewer ranks than the shifts do.
+constexpr double least_gain = 2;
+
+/// Steps that repeat are mostly found within so many.
+constexpr int steps_to_repeat = 6;
+
+/// A run that is further on does not start again.
+constexpr double most_done_before_slice = 0.4;
+
+/// A slice can get the waiting for messages wrong by a tenth, so that must be no more than this share of the time.
+constexpr double most_sliced_waiting = 0.2;
+
 }  // namespace
 
 /// Without shortcuts a run must match the folded one, which is small and so exact.
@@ -41,6 +53,23 @@ Folds folds_of(const Setup& setup, const Plan& plan, const Method& method) {
       (!is_forced && count_task_runs(setup.graph) <= slow_task_runs * row))
     return {.row_length = row};
   return {sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs * row), row};
+}
+
+std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds) {
+  if (!method.shortcuts || !may_approximate(method, setup.job) || folds.slice) return std::nullopt;
+  const Folds sliced{.row_length = folds.row_length, .slice = find_slice(setup, folds.row_length)};
+  return sliced.copies() >= least_gain * folds.copies() ? std::optional(sliced) : std::nullopt;
+}
+
+bool can_judge_slice(const Method& method, const Noise& noise, double work, int ended_steps) {
+  const bool looks_for_repeats = method.approximation != Method::Approximation::always && !noise.varies_by_step();
+  return ended_steps >= (looks_for_repeats && work < slow_events ? steps_to_repeat : 1);
+}
+
+bool is_slice_due(const Method& method, double work, double done, const TimeParts& parts) {
+  const double time = parts.compute + parts.exposed + parts.communication_thread + parts.idle;
+  return (method.approximation == Method::Approximation::always || work > slow_events * done) &&
+         done < most_done_before_slice && parts.exposed <= most_sliced_waiting * time;
 }
 
 double work_of(double events, const Sharing& sharing) {

@@ -18,6 +18,12 @@ bool may_approximate(const Method& method, const Job& job);
 /// The symmetries of a job without noise. With noise, those of a sample of its ranks, if it is large.
 Folds folds_of(const Setup& setup, const Plan& plan, const Method& method);
 
+/// The slice on which a run with `folds` could start again.
+std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds);
+/// Whether a run whose ranks have all ended so many steps has shown enough for `is_slice_due`.
+bool can_judge_slice(const Method& method, const Noise& noise, double work, int ended_steps);
+bool is_slice_due(const Method& method, double work, double done, const TimeParts& parts);
+
 /// In events.
 double work_of(double events, const Sharing& sharing);
 

@@ -12,7 +12,7 @@ NodeRanks::NodeRanks(const Setup& setup)
 }
 
 double Folds::copies() const {
-  double copies = row_length;
+  double copies = row_length * (slice ? slice->copies() : 1);
   for (const Shift& shift : shifts) copies *= shift.order();
   return copies;
 }
@@ -21,13 +21,15 @@ Folding::Folding(const Setup& setup, Folds folds)
     : copies_(folds.copies()),
       row_length_(folds.row_length),
       shifts_(std::move(folds.shifts)),
+      slice_(folds.slice),
       node_of_(setup.placement.node_of) {
-  if (!shifts_.empty()) {
+  if (!shifts_.empty() || slice_) {
     on_node_.emplace(setup);
     first_like_.resize(setup.topology().nodes().size());
     std::iota(first_like_.begin(), first_like_.end(), 0);
     for (int& node : first_like_) {
       for (const Shift& shift : shifts_) node -= shift.cell(node) * shift.step;
+      if (slice_ && node < slice_->all_nodes) node = slice_->first_like(node);
     }
   }
   const int ranks = setup.graph.ranks.size();

@@ -6,6 +6,7 @@
 
 #include "replay/setup.hpp"
 #include "replay/shortcuts/representative.hpp"
+#include "replay/shortcuts/slice.hpp"
 
 namespace overlapsim {
 
@@ -30,7 +31,8 @@ class NodeRanks {
 /// The ways in which a job is folded. With none, every rank stands for itself.
 struct Folds {
   std::vector<Shift> shifts;
-  int row_length = 1;  ///< See `alike_row_length`.
+  int row_length = 1;            ///< See `alike_row_length`.
+  std::optional<Slice> slice{};  ///< In place of shifts.
 
   /// How many ranks each simulated one stands for.
   double copies() const;
@@ -50,6 +52,8 @@ class Folding {
   double copies() const { return copies_; }
   /// And how many of those are on its own node.
   int row_length() const { return row_length_; }
+
+  const std::optional<Slice>& slice() const { return slice_; }
 
   /// The simulated node of this node's class.
   int first_like(int node) const { return first_like_.empty() ? node : first_like_[node]; }
@@ -76,8 +80,9 @@ class Folding {
   double copies_;
   int row_length_;
   std::vector<Shift> shifts_;
+  std::optional<Slice> slice_;
   std::span<const int> node_of_;
-  std::vector<int> first_like_;  ///< Only with shifts, as is the next.
+  std::vector<int> first_like_;  ///< Only with shifts or a slice, as is the next.
   std::optional<NodeRanks> on_node_;
   std::vector<int> ranks_;
   std::vector<Representative> representatives_;

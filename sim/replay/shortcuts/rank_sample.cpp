@@ -33,12 +33,15 @@ int reach_of(Shift shift, const Setup& setup, const NodeRanks& on_node) {
 
 bool can_sample_ranks(const Noise& noise) { return noise.varies_by_rank() && noise.detour_length == 0; }
 
+double least_noisy_period(const Noise& noise) { return (noise.jitter + noise.node_spread) / most_loss - 1; }
+
+double least_noisy_ranks(const Job& job) {
+  return std::max(least_sampled_ranks, nodes_for_spread * job.noise.node_spread * job.ranks_per_node);
+}
+
 std::vector<Shift> sample_ranks(const Setup& setup, std::vector<Shift> symmetries, double task_runs) {
-  const Noise& noise = setup.job.noise;
-  const double ranks = setup.graph.ranks.size();
-  const double least_period = (noise.jitter + noise.node_spread) / most_loss - 1;
-  const double most_copies =
-      ranks / std::max(least_sampled_ranks, nodes_for_spread * noise.node_spread * setup.job.ranks_per_node);
+  const double least_period = least_noisy_period(setup.job.noise);
+  const double most_copies = setup.graph.ranks.size() / least_noisy_ranks(setup.job);
   const double wanted_copies = count_task_runs(setup.graph) / task_runs;
 
   // The longest period is shortened first, which keeps the sample compact.

@@ -1,9 +1,9 @@
 #include "replay/shortcuts/rows.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "machine/cores.hpp"
+#include "replay/shortcuts/same_work.hpp"
 
 namespace overlapsim {
 namespace {
@@ -32,20 +32,13 @@ int alike_row_length(const Setup& setup) {
   if (length == 1 || length > setup.job.ranks_per_node || setup.job.noise.varies_by_step() ||
       !shares_memory_evenly(setup, length))
     return 1;
-  std::vector<std::vector<const RankFigure*>> figures;  // By program.
   for (const Program& program : graph.programs) {
-    auto& own = figures.emplace_back();
-    for (const Task& task : program) {
-      if (!suits_rows(task, axis)) return 1;
-      for (const RankFigure& figure : task.by_rank) own.push_back(&figure);
-    }
+    if (!std::ranges::all_of(program, [&](const Task& task) { return suits_rows(task, axis); })) return 1;
   }
+  const SameWork have_same_work(graph);
   for (int rank = 0; rank < graph.ranks.size(); ++rank) {
     const int first = rank - rank % length;
-    const auto differs = [&](const RankFigure* figure) { return figure->of(rank) != figure->of(first); };
-    if (setup.node_of(rank) != setup.node_of(first) || graph.program_index(rank) != graph.program_index(first) ||
-        std::ranges::any_of(figures[graph.program_index(rank)], differs))
-      return 1;
+    if (setup.node_of(rank) != setup.node_of(first) || !have_same_work(rank, first)) return 1;
   }
   return length;
 }
