@@ -39,18 +39,25 @@ bool sends_faces_together(const Program& program) {
   });
 }
 
-/// How many planes an exchange reaches across. Absent if a task tells the planes apart, or if the first step does not
-/// show how long the ranks will wait for messages.
-std::optional<int> reach_across_planes(const Graph& graph, int axis) {
+/// Collectives, named peers and walls tell the planes apart. With a task that leaves out steps, the first step would
+/// not show how long the ranks wait for messages.
+bool suits_slice(const Program& program, int plane_axis) {
+  const auto suits = [&](const Task& task) {
+    if (task.is<Collective>() || task.is<Send>() || task.is<Receive>()) return false;
+    const auto* exchange = task.if_is<Exchange>();
+    if (exchange != nullptr && exchange->axis == plane_axis && !exchange->periodic) return false;
+    return task.rhythm.is_constant() || task.is<Write>();
+  };
+  return std::ranges::all_of(program, suits) && sends_faces_together(program);
+}
+
+/// How many planes the farthest exchange crosses.
+int reach_along(const Graph& graph, int axis) {
   int reach = 1;
   for (const Program& program : graph.programs) {
     for (const Task& task : program) {
-      if (task.is<Collective>() || task.is<Send>() || task.is<Receive>()) return std::nullopt;
-      if (!task.rhythm.is_constant() && !task.is<Write>()) return std::nullopt;
       const auto* exchange = task.if_is<Exchange>();
-      if (exchange == nullptr || exchange->axis != axis) continue;
-      if (!exchange->periodic) return std::nullopt;
-      reach = std::max(reach, std::abs(exchange->shift));
+      if (exchange != nullptr && exchange->axis == axis) reach = std::max(reach, std::abs(exchange->shift));
     }
   }
   return reach;
@@ -90,16 +97,15 @@ std::optional<Slice> find_slice(const Setup& setup, int row_length) {
   int place = ranks.axes() - 1;
   while (ranks.extent(ranks.axis_by_speed(place)) == 1) --place;
   const int axis = ranks.axis_by_speed(place);
-  const std::optional<int> reach = reach_across_planes(setup.graph, axis);
   const int planes = ranks.extent(axis);
   const int plane = ranks.stride(axis);
-  if (!reach || !std::ranges::all_of(setup.graph.programs, sends_faces_together) || !has_long_messages(setup, plane))
-    return std::nullopt;
+  const auto suits = [&](const Program& program) { return suits_slice(program, axis); };
+  if (!std::ranges::all_of(setup.graph.programs, suits) || !has_long_messages(setup, plane)) return std::nullopt;
 
   const int nodes = std::ranges::max(setup.placement.node_of) + 1;
   const double wanted_planes =
-      std::max({std::max(least_planes, least_noisy_period(noise)) * *reach, planes / most_copies,
-                std::max(least_sliced_ranks * row_length, least_noisy_ranks(setup.job)) / plane});
+      std::max({std::max(least_planes, least_noisy_period(noise)) * reach_along(setup.graph, axis),
+                planes / most_copies, std::max(least_sliced_ranks * row_length, least_noisy_ranks(setup.job)) / plane});
   for (const int period : divisors(planes)) {
     const double periods = std::ceil(wanted_planes / period);
     const int all_periods = planes / period;
