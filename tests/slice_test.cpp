@@ -12,12 +12,13 @@ constexpr int ring_nodes = 24593;
 const std::string shift_by_16 = R"({"id": "face", "op": "exchange", "shift": 16, "bytes": "1 MB", "blocking": false},
                                    {"op": "wait", "for": ["face"]}, {"op": "compute", "work": "100 ms"})";
 constexpr double work = 0.1;
+constexpr double hop = 1e-5;
 
-/// Its switches end at the nodes 10,000 and 20,000, which are past the slice, and have one uplink each.
+/// Its switches end at the nodes 10,000 and 20,000, which are past the slice, and have 16 uplinks each.
 Scenario long_ring(Settings settings = {}, const std::string& tasks = shift_by_16) {
-  settings.insert(settings.begin(),
-                  {R"(platform.network={"down": [10000, 3], "up": [1], "link_bandwidth": "1 GB/s"})",
-                   "platform.network.routing=adaptive", "job.mapping=linear", "job.threads=1", "schedule.steps=10"});
+  settings.insert(settings.begin(), {R"(platform.network={"down": [10000, 3], "up": [16], "link_bandwidth": "1 GB/s"})",
+                                     "platform.network.hop_latency=10 us", "platform.network.routing=adaptive",
+                                     "job.mapping=linear", "job.threads=1", "schedule.steps=10"});
   return graph(fmt::format("[{}]", ring_nodes), tasks, settings);
 }
 
@@ -25,9 +26,12 @@ TEST(Slices, LoadTheLinksOfAllTheNodesThatTheyStandFor) {
   const Json result = run(long_ring(), sliced);
   EXPECT_EQ(result["simulated"]["ranks"], 8192);
   EXPECT_THAT(result["notes"][0].get<std::string>(), HasSubstr("a slice of 8,192 ranks"));
-  // Sixteen messages leave each switch.
-  EXPECT_THAT(result["time_s"], close_to(10 * (work + 16 * megabyte + latency)));
-  EXPECT_THAT(result["links"][0]["bytes"], close_to(10 * 16e6));
+  // Sixteen messages leave each switch, and take four hops.
+  EXPECT_THAT(result["time_s"], close_to(10 * (work + megabyte + latency + 4 * hop)));
+  const auto uplink =
+      std::ranges::find(result["links"], "level 1 uplink", [](const Json& link) { return link["kind"]; });
+  ASSERT_NE(uplink, result["links"].end());
+  EXPECT_THAT((*uplink)["bytes"], close_to(10 * megabyte * 1e9));
   EXPECT_THAT(result["traffic"]["messages"], close_to(10 * ring_nodes));
   EXPECT_THAT(result["traffic"]["mean_hops"], close_to(2 + 2.0 * 3 * 16 / ring_nodes, 1e-3));
 }
@@ -36,14 +40,22 @@ TEST(Slices, TakeOverARunThatFindsNoStepsToSkip) {
   // The delay at the uplinks spreads by 16 ranks in a step, so no two steps are alike.
   const Json result = run(long_ring({"schedule.steps=400"}));
   EXPECT_EQ(result["simulated"]["ranks"], 8192);
-  EXPECT_THAT(result["time_s"], close_to(400 * (work + 16 * megabyte + latency), 0.001));
+  EXPECT_THAT(result["time_s"], close_to(400 * (work + megabyte + latency + 4 * hop), 1e-6));
 }
 
 TEST(Slices, LeaveAQuickRunExact) {
   EXPECT_EQ(run(long_ring({"schedule.steps=20"}))["approximate"], false);
-  const Json repeating = run(long_ring({"schedule.steps=100000", "platform.network.up=[16]"}));
+  const Json repeating = run(long_ring({"schedule.steps=100000", "platform.network.hop_latency=0 s"}));
   EXPECT_EQ(repeating["approximate"], false);
   EXPECT_THAT(repeating["time_s"], close_to(100000 * (work + megabyte + latency)));
+}
+
+TEST(Slices, TakeNoCheckpointForWaiting) {
+  const Json result = run(long_ring({"platform.storage.node_bandwidth=1 GB/s"},
+                                    shift_by_16 + R"(, {"op": "write", "bytes": "1 GB", "every": 10, "phase": 0})"),
+                          sliced);
+  EXPECT_EQ(result["simulated"]["ranks"], 8192);
+  EXPECT_THAT(result["time_s"], close_to(1 + 10 * (work + megabyte + latency + 4 * hop)));
 }
 
 TEST(Slices, StandOnlyForHalosThatTheyGetRight) {
@@ -58,7 +70,9 @@ TEST(Slices, StandOnlyForHalosThatTheyGetRight) {
       long_ring({"schedule.tasks.2.every=2"}),
       long_ring({"schedule.tasks.0.periodic=false"}),
       long_ring({"platform.network.hop_latency=0.6 ms"}),
-      long_ring({"platform.network.routing=static", "platform.network.up=[2]"}),
+      long_ring({"platform.mpi.eager_limit=2 MB"}),
+      long_ring({"platform.network.up=[8]"}),
+      long_ring({"platform.network.routing=static"}),
       long_ring({"job.mapping=random"}),
       long_ring({R"(job.noise.detours={"every": "1 s", "length": "1 ms"})"})};
   for (std::size_t index = 0; index < others.size(); ++index)

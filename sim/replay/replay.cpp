@@ -44,8 +44,8 @@ class Replay final : public Kernel::Listener {
     context_.may_approximate = may_approximate(options.method, setup.job);
   }
 
-  /// Lets it give up, if it proves slow, for a slice that is so many times quicker.
-  void offer_slice(double gain) { slice_gain_ = gain; }
+  /// Lets it give up, if it proves slow, for a slice.
+  void offer_slice() { may_give_up_ = true; }
 
   /// Returns false if it gave up.
   bool run(Drive drive) {
@@ -185,15 +185,15 @@ class Replay final : public Kernel::Listener {
       if (!can_judge_slice(options_.method, context_.setup.job.noise, work(), ended_steps)) return;
       if (is_slice_due(options_.method, work(), done, context_.tally.parts)) return context_.kernel.stop();
     }
-    slice_gain_ = 1;
+    may_give_up_ = false;
   }
 
   void review() {
     Sharing& sharing = context_.kernel.sharing();
     next_review_ = work() + work_between_reviews;
     const double done = agenda_.share_done();
-    if (slice_gain_ > 1) weigh_slice(done);
-    if (options_.on_progress) options_.on_progress(std::min(1.0, share_of_work(done) * slice_gain_));
+    if (may_give_up_) weigh_slice(done);
+    if (options_.on_progress) options_.on_progress(share_of_work(done));
     if (context_.may_approximate && is_slack_due(sharing, done)) sharing.allow_slack(rate_slack);
   }
 
@@ -245,7 +245,7 @@ class Replay final : public Kernel::Listener {
   double task_runs_ = count_task_runs(context_.setup.graph);
   double events_ = 0;
   double next_review_ = 0;
-  double slice_gain_ = 1;  ///< While it may still give up.
+  bool may_give_up_ = false;
 };
 
 /// Absent where a receive from any rank takes another message there, and the schedule then cannot go on.
@@ -270,7 +270,7 @@ Outcome replay_folded(const Setup& setup, const Plan& plan, const Folds& folds, 
   setup.topology().load_routes();
   auto first = std::make_unique<Replay>(setup, plan, folding, options);
   const std::optional<Folds> sliced = sliced_folds(setup, options.method, folds);
-  if (sliced) first->offer_slice(sliced->copies() / folds.copies());
+  if (sliced) first->offer_slice();
   if (!first->run(drive) && sliced) {
     first.reset();
     return replay_folded(setup, plan, *sliced, options, &Kernel::run_aside);

@@ -57,6 +57,7 @@ Folds folds_of(const Setup& setup, const Plan& plan, const Method& method) {
 
 std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds) {
   if (!method.shortcuts || !may_approximate(method, setup.job) || folds.slice) return std::nullopt;
+  if (least_gain * folds.copies() > most_slice_copies * folds.row_length) return std::nullopt;
   const Folds sliced{.row_length = folds.row_length, .slice = find_slice(setup, folds.row_length)};
   return sliced.copies() >= least_gain * folds.copies() ? std::optional(sliced) : std::nullopt;
 }
@@ -67,9 +68,10 @@ bool can_judge_slice(const Method& method, const Noise& noise, double work, int 
 }
 
 bool is_slice_due(const Method& method, double work, double done, const TimeParts& parts) {
-  const double time = parts.compute + parts.exposed + parts.communication_thread + parts.idle;
+  const double waiting = parts.exposed - parts.writing;
+  const double time = parts.compute + waiting + parts.communication_thread + parts.idle;
   return (method.approximation == Method::Approximation::always || work > slow_events * done) &&
-         done < most_done_before_slice && parts.exposed <= most_sliced_waiting * time;
+         done < most_done_before_slice && waiting <= most_sliced_waiting * time;
 }
 
 double work_of(double events, const Sharing& sharing) {

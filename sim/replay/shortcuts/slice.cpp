@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "replay/shortcuts/rank_sample.hpp"
 #include "replay/shortcuts/same_work.hpp"
@@ -20,8 +21,50 @@ constexpr double least_sliced_ranks = 8192;
 /// With three, the slice's neighbours on its two sides are different nodes.
 constexpr int least_copies = 3;
 
-/// A message is as slow as the slowest of its copies, and takes as long to simulate as all their routes.
-constexpr double most_copies = 16;
+/// A narrow link between switches holds up a few ranks of the job, but in a slice it holds up all that stand for them.
+/// So it may be only so many times as busy as a node's link.
+constexpr double most_narrowness = 1.25;
+
+/// For how long one step's faces keep the links busy.
+class LinkTimes final : private LinkSink {
+ public:
+  explicit LinkTimes(const Setup& setup) : setup_(setup) {
+    const Topology& topology = setup.topology();
+    for (const LinkKind& kind : topology.kinds()) bytes_.emplace_back(ceil_div(topology.nodes().size(), kind.span));
+    for (int rank = 0; rank < setup.graph.ranks.size(); ++rank) {
+      for (const Task& task : setup.graph.program(rank)) {
+        const int peer = task.is<Exchange>() ? task.destination(setup.graph.ranks, rank) : none;
+        if (peer != none && setup.node_of(peer) != setup.node_of(rank))
+          topology.route(setup.node_of(rank), setup.node_of(peer), task.sent_bytes(rank), *this);
+      }
+    }
+  }
+
+  /// Of the links between switches, or else of the nodes' own.
+  double longest(bool joins_switches) const {
+    double seconds = 0;
+    for (int index = 0; index < std::ssize(bytes_); ++index) {
+      const LinkKind& kind = setup_.topology().kinds()[index];
+      if (kind.joins_switches != joins_switches) continue;
+      const double share = joins_switches ? 1 - setup_.placement.tenancy.load_on(index, 0) : 1;
+      seconds = std::max(seconds, std::ranges::max(bytes_[index]) / (kind.bandwidth * kind.parallel * share));
+    }
+    return seconds;
+  }
+
+ private:
+  void add(Link link, double bytes) override {
+    bytes_[link.kind][link.node / setup_.topology().kinds()[link.kind].span] += bytes;
+  }
+
+  const Setup& setup_;
+  std::vector<std::vector<double>> bytes_;  ///< By kind and owner. With adaptive routes, each has one link of a kind.
+};
+
+bool has_narrow_links(const Setup& setup) {
+  const LinkTimes times(setup);
+  return times.longest(true) > most_narrowness * times.longest(false);
+}
 
 /// Whether all faces travel together. Where they take turns, the ranks fall into patterns that a slice does not find,
 /// and it can be off by a tenth.
@@ -63,12 +106,16 @@ int reach_along(const Graph& graph, int axis) {
   return reach;
 }
 
-/// Whether the first ranks' messages take twice as long on a link as in a switch. Otherwise the routes set the pace.
+/// Whether the first ranks' messages take twice as long on a link as in a switch, as the routes would otherwise set the
+/// pace. Nor may they be eager: senders would run ahead, and the delays of all copies would add up round the ring.
 bool has_long_messages(const Setup& setup, int ranks) {
   const NetworkSpec& network = setup.platform.network;
   const double least_bytes = 2 * (network.hop_latency + network.queue_latency) * network.link_bandwidth;
   for (int rank = 0; rank < ranks; ++rank) {
-    const auto is_short = [&](const Task& task) { return task.is<Exchange>() && task.sent_bytes(rank) < least_bytes; };
+    const auto is_short = [&](const Task& task) {
+      return task.is<Exchange>() &&
+             (task.sent_bytes(rank) < least_bytes || setup.platform.mpi.is_eager(task.sent_bytes(rank), false));
+    };
     if (std::ranges::any_of(setup.graph.program(rank), is_short)) return false;
   }
   return true;
@@ -92,7 +139,7 @@ std::optional<Slice> find_slice(const Setup& setup, int row_length) {
   const Grid& ranks = setup.graph.ranks;
   const Noise& noise = setup.job.noise;
   if (ranks.size() < least_copies * least_sliced_ranks * row_length || setup.topology().leaf_span() == 1 ||
-      (noise.varies_by_rank() && !can_sample_ranks(noise)))
+      setup.placement.tenancy.varies_by_link() || (noise.varies_by_rank() && !can_sample_ranks(noise)))
     return std::nullopt;
   int place = ranks.axes() - 1;
   while (ranks.extent(ranks.axis_by_speed(place)) == 1) --place;
@@ -100,18 +147,20 @@ std::optional<Slice> find_slice(const Setup& setup, int row_length) {
   const int planes = ranks.extent(axis);
   const int plane = ranks.stride(axis);
   const auto suits = [&](const Program& program) { return suits_slice(program, axis); };
-  if (!std::ranges::all_of(setup.graph.programs, suits) || !has_long_messages(setup, plane)) return std::nullopt;
+  if (!std::ranges::all_of(setup.graph.programs, suits)) return std::nullopt;
 
   const int nodes = std::ranges::max(setup.placement.node_of) + 1;
-  const double wanted_planes =
-      std::max({std::max(least_planes, least_noisy_period(noise)) * reach_along(setup.graph, axis),
-                planes / most_copies, std::max(least_sliced_ranks * row_length, least_noisy_ranks(setup.job)) / plane});
+  const double wanted_planes = std::max(
+      {std::max(least_planes, least_noisy_period(noise)) * reach_along(setup.graph, axis), planes / most_slice_copies,
+       std::max(least_sliced_ranks * row_length, least_noisy_ranks(setup.job)) / plane});
   for (const int period : divisors(planes)) {
     const double periods = std::ceil(wanted_planes / period);
     const int all_periods = planes / period;
-    if (periods * least_copies <= all_periods && nodes % all_periods == 0 &&
-        is_periodic(setup, period * plane, nodes / all_periods))
-      return Slice{nodes / all_periods * static_cast<int>(periods), nodes};
+    if (periods * least_copies > all_periods || nodes % all_periods != 0 ||
+        !is_periodic(setup, period * plane, nodes / all_periods))
+      continue;
+    if (!has_long_messages(setup, period * plane) || has_narrow_links(setup)) break;
+    return Slice{nodes / all_periods * static_cast<int>(periods), nodes};
   }
   return std::nullopt;
 }

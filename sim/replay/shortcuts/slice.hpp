@@ -21,6 +21,9 @@ struct Slice {
   int first_like(int node) const { return node >= all_nodes - nodes ? node - (all_nodes - nodes) : node % nodes; }
 };
 
+/// A message is as slow as the slowest of its copies, and takes as long to simulate as all their routes.
+inline constexpr double most_slice_copies = 16;
+
 /// Absent unless one can stand for the job, and is at most a third of it. `row_length` ranks are simulated as one.
 std::optional<Slice> find_slice(const Setup& setup, int row_length);
 
