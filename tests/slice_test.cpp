@@ -58,6 +58,25 @@ TEST(Slices, TakeNoCheckpointForWaiting) {
   EXPECT_THAT(result["time_s"], close_to(1 + 10 * (work + megabyte + latency + 4 * hop)));
 }
 
+TEST(Slices, StandForRanksOfSeveralThreads) {
+  const Json result = run(long_ring({"job.threads=4"}), sliced);
+  EXPECT_EQ(result["simulated"]["ranks"], 8192);
+  EXPECT_THAT(result["time_s"], close_to(10 * (work / 4 + megabyte + latency + 4 * hop)));
+}
+
+TEST(Slices, LeaveTheProgressOfAWholeRunTrue) {
+  const std::vector<double> shares = in_own_process([] {
+    Json heard = Json::array();
+    simulate(prepare(long_ring({"schedule.steps=20"})),
+             {.finds_imbalance = false, .on_progress = [&](double share) { heard.push_back(share); }});
+    return heard;
+  });
+  // Reports come after equal amounts of work, so they rise about evenly. A step is a twentieth.
+  ASSERT_GT(shares.size(), 10);
+  for (std::size_t index = 0; index < shares.size(); ++index)
+    EXPECT_NEAR(shares[index], 1.0 * index / shares.size(), 0.1) << index;
+}
+
 TEST(Slices, StandOnlyForHalosThatTheyGetRight) {
   const std::string back = R"(, {"id": "back", "op": "exchange", "shift": -1, "bytes": "1 MB", "blocking": false},
                                 {"op": "wait", "for": ["back"]})";
