@@ -102,6 +102,16 @@ TEST(Approximations, ExtrapolateNoStepsOfRanksThatGoAtDifferentPaces) {
   EXPECT_THAT(result["idle_s"], close_to(1000 * 0.125e-3 / 2, 0.01));
 }
 
+TEST(Approximations, TakeAnExchangeAmongNeighboursForNoMeetingOfAll) {
+  const auto steps_run = [](const std::string& collective) {
+    return run(graph("2", R"({"op": "compute", "work": "8 ms"}, )" + collective,
+                     {"schedule.steps=1000", "job.noise.jitter=0.001"}),
+               roughly)["simulated"]["steps"];
+  };
+  EXPECT_LT(steps_run(R"({"op": "barrier"})"), 300);
+  EXPECT_GE(steps_run(R"({"op": "neighbours", "edges": [[0, 1, 1000], [1, 0, 1000]]})"), 300);
+}
+
 /// How far changes of up to 0.2% in the links' bandwidth move the exact run.
 double spread_by_bandwidth(const Scenario& scenario) {
   std::vector<double> times;
@@ -152,6 +162,39 @@ TEST(Approximations, SampleNoRanksWithDetoursOrMuchJitterOrInAQuickRun) {
             16384);
   EXPECT_EQ(run(noisy_ring(R"({"jitter": 0.3})"), roughly)["simulated"]["ranks"], 16384);
   EXPECT_EQ(run(noisy_ring(R"({"jitter": 0.1})"))["approximate"], false);
+}
+
+constexpr int crowded_ranks = 8192;
+
+/// The two ranks of a node share its link. The empty tasks make the run slow enough for a sample.
+Scenario crowded_ring(Settings settings = {}, const std::string& further_task = R"({"op": "compute", "work": "0 s"})") {
+  settings.insert(settings.begin(), {"platform.network.nodes=8192", "job.ranks_per_node=2", "job.threads=1",
+                                     "job.mapping=linear", "job.noise.jitter=1e-4", "schedule.steps=2"});
+  return graph(fmt::format("[{}]", crowded_ranks),
+               R"({"op": "compute", "work": "1 ms"}, {"op": "exchange", "shift": 2, "bytes": "1 MB"},
+                  {"repeat": 190, "tasks": [{"op": "compute", "work": "0 s"}]}, )" +
+                   further_task,
+               settings);
+}
+
+TEST(Approximations, SampleNoRanksThatWaitForCrowdedLinksUnlessAskedTo) {
+  const Json result = run(crowded_ring());
+  EXPECT_EQ(result["simulated"]["ranks"], crowded_ranks);
+  EXPECT_EQ(result["approximate"], false);
+  EXPECT_THAT(result["time_s"], close_to(2 * (1e-3 + latency + 2 * megabyte), 1e-4));
+  const Json forced = run(crowded_ring(), roughly);
+  EXPECT_LT(forced["simulated"]["ranks"], crowded_ranks);
+  EXPECT_THAT(forced["notes"].dump(), HasSubstr("crowded links"));
+  EXPECT_EQ(run(crowded_ring({}, R"({"op": "barrier", "every": 2})"))["simulated"]["ranks"], crowded_ranks);
+}
+
+TEST(Approximations, SampleRanksThatWaitLittleOrShareNoLinkOrMeetAfterEachHalo) {
+  for (const Scenario& scenario : {crowded_ring({"schedule.tasks.0.work=12 ms"}),
+                                   crowded_ring({"job.ranks_per_node=1"}), crowded_ring({}, R"({"op": "barrier"})")}) {
+    const Json result = run(scenario);
+    EXPECT_LT(result["simulated"]["ranks"], crowded_ranks);
+    EXPECT_THAT(result["notes"].dump(), ::testing::Not(HasSubstr("crowded links")));
+  }
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ void ScenarioOptions::check_output_file(const std::string& output, std::vector<s
 Options MethodOptions::options() {
   return {{"--no-shortcuts", "", "Simulate every rank and every step", &no_shortcuts},
           {"--exact", "", "Use no approximation, however long the run takes", &exact},
-          {"--approximate", "", "Use the approximations that slow runs get, even in a quick one", &approximate}};
+          {"--approximate", "", "Approximate even in a quick run, and sample noisy ranks even on crowded links",
+           &approximate}};
 }
 
 Options MethodOptions::engine_option() {

@@ -40,7 +40,6 @@ class Kernel final : private Timeline {
   void run_aside(Listener& listener);
   /// Ends the run after this instant.
   void stop() { is_stopped_ = true; }
-  bool is_stopped() const { return is_stopped_; }
 
  private:
   double next_date() override;

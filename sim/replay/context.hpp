@@ -126,6 +126,7 @@ struct Context {
   std::vector<Call> completed;            ///< A compute task, or one part of an operation.
   std::vector<Call> completed_in_rounds;  ///< Sends and receives of collectives.
   bool may_approximate = false;           ///< To save minutes of work.
+  bool counts_crowding = false;           ///< See `TimeParts::crowded`.
 };
 
 }  // namespace overlapsim

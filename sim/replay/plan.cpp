@@ -49,6 +49,9 @@ Plan::Plan(const Setup& setup) : lowering(setup.graph, setup.platform, setup.pla
       }
       if (task.is<Collective>()) {
         entry.collective = &lowering.lower(task);
+        entry.makes_all_meet = task.mode == Mode::blocking && !has_root(task.as<Collective>().op) &&
+                               !task.is_among_neighbours() &&
+                               entry.collective->communicators->teams(Level::group).size(0) == setup.graph.ranks.size();
         entry.channel =
             number_of(collectives, std::pair(entry.collective->channel, collectives_on[entry.collective->channel]++));
       }

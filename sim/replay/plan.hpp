@@ -21,7 +21,8 @@ struct Plan {
     int channel = none;
     const Lowering::Kind* collective = nullptr;
     int first_of_program = 0;
-    int event = none;  ///< Among its program's kernels and copies that others wait for.
+    int event = none;             ///< Among its program's kernels and copies that others wait for.
+    bool makes_all_meet = false;  ///< A blocking collective in which every rank waits for every other.
   };
 
   struct ProgramPlan {

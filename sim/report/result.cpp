@@ -87,8 +87,11 @@ double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 std::vector<std::string> approximations_of(const Outcome& outcome) {
   const Approximations& used = outcome.approximations;
   std::vector<std::string> texts;
-  if (used.samples_ranks)
-    texts.push_back(fmt::format("the noise of {} ranks repeats across the job", count_text(outcome.simulated_ranks)));
+  if (used.samples_ranks) {
+    texts.push_back(
+        fmt::format("the noise of {} ranks repeats across the job{}", count_text(outcome.simulated_ranks),
+                    used.samples_crowded_ranks ? ", which on these crowded links can be off by several percent" : ""));
+  }
   if (used.slices_nodes)
     texts.push_back(
         fmt::format("a slice of {} ranks stands for the rest of the grid", count_text(outcome.simulated_ranks)));

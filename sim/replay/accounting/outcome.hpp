@@ -23,6 +23,7 @@ struct TimeParts {
   double in_mpi = 0;      ///< The master is in a call.
   double writing = 0;     ///< The part of `exposed` in which a write or a GPU's copy of the rank's own is under way.
   double in_kernels = 0;  ///< The part of `compute` in which a kernel runs.
+  double crowded = 0;     ///< The sum of what sharing links costs its halos, in a sample that may suffer from it.
 };
 
 struct StageOutcome {
@@ -69,6 +70,7 @@ struct Approximations {
   bool has_slack_in_rates = false;
   bool samples_rounds = false;
   bool samples_ranks = false;
+  bool samples_crowded_ranks = false;  ///< Only where that was asked for.
   bool slices_nodes = false;
   bool extrapolates_steps = false;
 };

@@ -5,9 +5,9 @@
 namespace overlapsim {
 
 void Tally::add(const Tally& other, double times) {
-  for (const auto part :
-       {&TimeParts::compute, &TimeParts::exposed, &TimeParts::communication_thread, &TimeParts::idle,
-        &TimeParts::hidden, &TimeParts::stalled, &TimeParts::in_mpi, &TimeParts::writing, &TimeParts::in_kernels}) {
+  for (const auto part : {&TimeParts::compute, &TimeParts::exposed, &TimeParts::communication_thread, &TimeParts::idle,
+                          &TimeParts::hidden, &TimeParts::stalled, &TimeParts::in_mpi, &TimeParts::writing,
+                          &TimeParts::in_kernels, &TimeParts::crowded}) {
     parts.*part += times * other.parts.*part;
   }
   for (const auto total : {&Tally::messages, &Tally::bytes, &Tally::crossings}) this->*total += times * other.*total;

@@ -223,15 +223,25 @@ void Messages::serve_nics() {
   nics_.serve([this](int id) { set_off(id); });
 }
 
+/// A collective among more than neighbours leaves its members in step, so its crowding builds no pattern.
+bool Messages::counts_crowding(const Message& message) const {
+  return context_.counts_crowding && (message.stage == nullptr || context_.task(message.send).is_among_neighbours());
+}
+
 /// A message that waited for its NIC has spent that time on its latency, so only bytes follow one another.
 void Messages::set_off(int id) {
   Message& message = messages_[id];
   const double bytes = message.bytes;
   const double latency =
       network_.latency(network_.footprint_of(message.route), bytes) * context_.slowdown(message.send);
-  if (bytes == 0) network_.close_route(std::exchange(message.route, none));
   const double spent = std::min(latency, context_.now() - message.left_at);
   message.left_at = context_.now() - spent;
+  if (counts_crowding(message)) {
+    message.due_at =
+        message.left_at + latency +
+        network_.mean_transfer(network_.footprint_of(message.route), bytes) * context_.slowdown(message.send);
+  }
+  if (bytes == 0) network_.close_route(std::exchange(message.route, none));
   if (latency == spent && bytes > 0 && copier_of(id) == Representative::nobody) return move(id);
   context_.kernel.start_timer(latency - spent, token(bytes > 0 ? Signal::message_moves : Signal::message_arrives, id));
 }
@@ -263,6 +273,7 @@ Call Messages::arrive(int id) {
   Message& message = messages_[id];
   if (message.route != none) network_.end_message(std::exchange(message.route, none));
   if (context_.traces(message.send)) trace(message);
+  if (counts_crowding(message)) context_.tally.parts.crowded += context_.now() - message.due_at;
   const int event = context_.note_event(message.send);
   if (nic_of(message) != none) nics_.release(message.send.who, nic_of(message));
   message.is_moving = false;

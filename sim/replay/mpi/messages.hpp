@@ -85,6 +85,7 @@ class Messages {
     int index = 0;
     std::uint64_t post_number = 0;
     double left_at = 0;
+    double due_at = 0;  ///< When it would arrive if it were alone, where `counts_crowding`.
   };
   using Queue = Mailbox::Queue;
   using Address = std::tuple<int, int, Tag>;  ///< Receiver, source, tag.
@@ -109,6 +110,7 @@ class Messages {
   int take_partner(Queue& queue, const Call& call, bool is_send);
   Buffer buffer_of(const Message& message) const;
   int nic_of(const Message& message) const;
+  bool counts_crowding(const Message& message) const;
   void set_off(int id);
   void on_match(int id, int cause);
   void hold_for_calls(int id, int cause);

@@ -37,6 +37,20 @@ constexpr double most_done_before_slice = 0.4;
 /// A slice can get the waiting for messages wrong by a tenth, so that must be no more than this share of the time.
 constexpr double most_sliced_waiting = 0.2;
 
+// On crowded links, ranks fall into patterns that a sample does not find, and it can get their waiting wrong by an
+// eighth. So either the waiting or what the crowding costs must be no more than its share of the time.
+constexpr double most_sampled_waiting = 0.15;
+constexpr double most_sampled_crowding = 0.02;
+
+/// Patterns take several halos to form. This is one halo of four axes.
+constexpr int most_sends_between_meetings = 8;
+
+double waiting_for_messages(const TimeParts& parts) { return parts.exposed - parts.writing; }
+
+double time_less_writing(const TimeParts& parts) {
+  return parts.compute + waiting_for_messages(parts) + parts.communication_thread + parts.idle;
+}
+
 }  // namespace
 
 /// Without shortcuts a run must match the folded one, which is small and so exact.
@@ -55,6 +69,21 @@ Folds folds_of(const Setup& setup, const Plan& plan, const Method& method) {
   return {sample_ranks(setup, find_symmetries(setup, plan), is_forced ? 1 : sampled_task_runs * row), row};
 }
 
+bool do_ranks_meet_often(const Plan& plan) {
+  int sends_to_spare = 0;
+  for (const Plan::Entry& entry : plan.entries) {
+    if (entry.makes_all_meet && entry.task->rhythm.is_constant()) sends_to_spare += most_sends_between_meetings;
+    if (entry.task->is_among_neighbours()) sends_to_spare -= most_sends_between_meetings;
+    if (entry.task->sends()) --sends_to_spare;
+  }
+  return sends_to_spare >= 0;
+}
+
+bool is_too_crowded_to_sample(const TimeParts& parts) {
+  const double time = time_less_writing(parts);
+  return waiting_for_messages(parts) > most_sampled_waiting * time && parts.crowded > most_sampled_crowding * time;
+}
+
 std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds) {
   if (!method.shortcuts || !may_approximate(method, setup.job) || folds.slice) return std::nullopt;
   if (least_gain * folds.copies() > most_slice_copies * folds.row_length) return std::nullopt;
@@ -68,10 +97,8 @@ bool can_judge_slice(const Method& method, const Noise& noise, double work, int 
 }
 
 bool is_slice_due(const Method& method, double work, double done, const TimeParts& parts) {
-  const double waiting = parts.exposed - parts.writing;
-  const double time = parts.compute + waiting + parts.communication_thread + parts.idle;
   return (method.approximation == Method::Approximation::always || work > slow_events * done) &&
-         done < most_done_before_slice && waiting <= most_sliced_waiting * time;
+         done < most_done_before_slice && waiting_for_messages(parts) <= most_sliced_waiting * time_less_writing(parts);
 }
 
 double work_of(double events, const Sharing& sharing) {

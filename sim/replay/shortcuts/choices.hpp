@@ -17,6 +17,10 @@ bool may_approximate(const Method& method, const Job& job);
 
 /// The symmetries of a job without noise. With noise, those of a sample of its ranks, if it is large.
 Folds folds_of(const Setup& setup, const Plan& plan, const Method& method);
+/// Whether collectives bring all ranks together after about every halo. A sample then holds however crowded the links.
+bool do_ranks_meet_often(const Plan& plan);
+/// Whether a sample that has spent its time in this way may be off by over 2%.
+bool is_too_crowded_to_sample(const TimeParts& parts);
 
 /// The slice on which a run with `folds` could start again.
 std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds);

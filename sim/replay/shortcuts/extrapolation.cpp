@@ -37,15 +37,6 @@ constexpr double least_saving = 0.2;
 /// Past so many cycles the search ends, so that memory does not grow with the steps.
 constexpr int most_cycles = 1 << 20;
 
-/// Whether a blocking collective makes every rank wait for every other.
-bool do_all_meet(const Context& context) {
-  return std::any_of(context.plan.entries.begin(), context.plan.entries.end(), [&](const Plan::Entry& entry) {
-    return entry.collective != nullptr && entry.task->mode == Mode::blocking &&
-           !has_root(entry.collective->collective.op) &&
-           entry.collective->communicators->teams(Level::group).size(0) == context.setup.graph.ranks.size();
-  });
-}
-
 }  // namespace
 
 Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_steps)
@@ -53,7 +44,7 @@ Extrapolation::Extrapolation(const Context& context, bool is_allowed, int kept_s
       steps_(context.setup.graph.steps),
       kept_steps_(kept_steps),
       cycle_steps_(static_cast<int>(std::min<double>(steps_, cycle_of(context.setup.graph)))),
-      all_meet_(do_all_meet(context)),
+      all_meet_(std::ranges::any_of(context.plan.entries, &Plan::Entry::makes_all_meet)),
       is_open_(is_allowed && steps_ / cycle_steps_ > few_cycles) {
   for (const Representative who : context.folding.representatives())
     working_ranks_ += context.setup.graph.program(context.folding.rank(who)).empty() ? 0 : 1;
