@@ -31,7 +31,7 @@ TORUS = {
     },
 }
 PLATFORMS: list[Any] = ["fat-tree", "lumi", "fugaku", TAPERED, TORUS]
-LINK_BANDWIDTHS = {"fat-tree": 12.5e9, "lumi": 25e9, "fugaku": 6.342e9, "torus": 1e9}
+LINK_BANDWIDTHS = {"fat-tree": 12.5e9, "lumi": 25e9, "fugaku": 6.342e9, "a100-cluster": 25e9, "torus": 1e9}
 
 
 def collective_job(dice: random.Random) -> Scenario:
@@ -115,6 +115,52 @@ def sliced_job(dice: random.Random) -> Scenario:
     }
 
 
+def as_hybrid(scenario: Scenario, dice: random.Random, schemes: list[str]) -> Scenario:
+    """Gives a stencil's ranks all their nodes' cores, or a GPU each, and maybe substeps and packing."""
+    job, schedule = scenario["job"], scenario["schedule"]
+    schedule |= {"scheme": dice.choice(schemes), "stages": dice.choice([1, 1, 2])}
+    schedule |= dice.choice([{}, {"pack_bandwidth": "10 GB/s"}])
+    ranks = job["nodes"] * job["ranks_per_node"]
+    if dice.random() < 0.4 and ranks % 4 == 0:
+        job |= {"nodes": ranks // 4, "ranks_per_node": 4}
+        schedule |= {"device": "gpu", "staging": dice.choice([False, True])}
+        return scenario | {"platform": "a100-cluster"}
+    del job["threads"]
+    return scenario
+
+
+def hybrid_stepping_job(dice: random.Random) -> Scenario:
+    scenario = stepping_job(dice)
+    schemes = ["blocking", "nonblocking", "comm-thread", "comm-thread-join", "halo-thread"]
+    has_workers = scenario["platform"] != TORUS or scenario["job"]["ranks_per_node"] < 16
+    return as_hybrid(scenario, dice, schemes if has_workers else schemes[:2])
+
+
+def hybrid_sliced_job(dice: random.Random) -> Scenario:
+    return as_hybrid(sliced_job(dice), dice, ["nonblocking"])
+
+
+def noisy_halo_job(dice: random.Random) -> Scenario:
+    """A noisy stencil of tens of steps in any scheme, on 8,000 to 25,000 ranks that would fold without the noise."""
+    ranks_per_node = dice.choice([8, 8, 16, 32])
+    split = dice.choice([[16, 16, 32], [16, 16, 48], [16, 16, 64], [20, 16, 32], [24, 16, 64], [64, 128], [96, 128]])
+    noise = dice.choice([{"jitter": 0.02}, {"jitter": 0.02}, {"jitter": 0.08}, {"node_spread": 0.01}])
+    platforms = ["fat-tree", LARGE_LUMI, "fugaku", TAPERED] if ranks_per_node < 32 else ["fat-tree", TAPERED]
+    return {
+        "platform": dice.choice(platforms),
+        "job": {"nodes": math.prod(split) // ranks_per_node, "ranks_per_node": ranks_per_node, "noise": noise},
+        "schedule": {
+            "kind": "stencil",
+            "split": split,
+            "cells": [dice.choice([24, 64] if len(split) == 3 else [400, 2000])] * len(split),
+            "bytes_per_cell": "40 B",
+            "cell_work": f"{dice.choice([2, 20, 100] if len(split) == 3 else [0.1, 2])} ns",
+            "scheme": dice.choice(["blocking", "blocking", "nonblocking", "nonblocking", "comm-thread", "halo-thread"]),
+            "steps": dice.choice([5, 10, 20, 40]),
+        },
+    }
+
+
 def sampled_job(dice: random.Random) -> Scenario:
     """Thousands of ranks with collectives: a noisy FFT or solver, or one long series of rounds."""
     kind = dice.choice(["fft", "solver", "series"])
@@ -147,6 +193,9 @@ TRIALS = {
     "steps": Trial(stepping_job, ["--approximate"], ["--exact"], 0.02),
     "large": Trial(large_job, ["--approximate"], ["--exact"], 0.02),
     "slices": Trial(sliced_job, ["--approximate"], ["--exact"], 0.02),
+    "hybrid-steps": Trial(hybrid_stepping_job, ["--approximate"], ["--exact"], 0.02),
+    "hybrid-slices": Trial(hybrid_sliced_job, ["--approximate"], ["--exact"], 0.02),
+    "noisy-halos": Trial(noisy_halo_job, ["--approximate"], ["--exact"], 0.02),
     "samples": Trial(sampled_job, ["--approximate"], ["--exact"], 0.02),
     "collectives": Trial(collective_job, [], ["--set=job.collectives=messages"], 0.1),
 }
@@ -169,10 +218,12 @@ def spread(scenario: Scenario, options: list[str]) -> float:
 
 
 def try_seed(trial: Trial, seed: int) -> tuple[float, bool] | None:
-    """The error and whether it is allowed, or None where the quick way is the slow one."""
+    """The error and whether it is allowed, or None where a run would not take the quick way."""
     scenario = trial.make_job(random.Random(seed))
     quick = run(scenario, trial.quick)
     if not quick["approximate"] and (trial.quick or all(row.get("pace") != "in-step" for row in quick["tasks"])):
+        return None
+    if any("crowded links" in note for note in quick["notes"]):  # No run takes such a sample by itself.
         return None
     slow = run(scenario, trial.slow)["time_s"]
     error = quick["time_s"] / slow - 1

@@ -132,6 +132,7 @@ SLOW_RANK = [
     {"op": "exchange", "bytes": "1 MB"},
 ]
 BLOCKING = {**STENCIL, "split": [48, 48, 48], "steps": STEPS}
+(CROWDED,) = everyday("A crowded halo", "lumi", 128, [512], OVERLAPPED | {"cell_work": "2 ns"})
 WORKS = [
     Work("The halo", halo([16, 16, 16]), 1 / 40),
     Work("Ten times its ranks", halo([40, 32, 32]), tenfold_of="The halo"),
@@ -183,6 +184,8 @@ WORKS = [
     *everyday("Full nodes, 100 steps", "lumi", 128, [1024, 1000, 1023], EVERYDAY | {"steps": 100}, jitter=0),
     *everyday("1,000 noisy steps", "fat-tree", 8, [32, 33, 320], OVERLAPPED | {"steps": 1000}),
     *everyday("A noisy halo on a dragonfly", "lumi", 128, [64, 65, 640], OVERLAPPED),
+    Work(CROWDED.name, CROWDED.arguments),
+    Work("The same with --approximate", [*CROWDED.arguments, "--approximate"]),
     *everyday("A noisy halo on a tree", "fat-tree", 8, [1000, 1024], OVERLAPPED),
     *everyday("A gather of sends", "lumi", 128, [80, 800], {"kind": "graph", "tasks": GATHER}),
     *everyday("A pencil FFT", "lumi", 128, [1500, 1499], {"kind": "fft3d", "grid": 2048}, jitter=0),
