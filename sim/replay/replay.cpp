@@ -21,7 +21,7 @@ std::optional<double> waiting_on_free_network(Setup setup, const Plan& plan, con
   const ReplayOptions options{.method = {asked.method.shortcuts, Method::Approximation::never},
                               .on_progress = asked.on_progress};
   const Outcome outcome = run_pass(setup, plan, folding, options, {.cut_after = cut_after}).outcome;
-  const double waiting = outcome.parts.exposed - outcome.parts.writing;
+  const double waiting = outcome.parts.waiting_for_messages();
   return waiting > rounding_of_sums * outcome.time ? waiting : 0;
 } catch (const InputError&) {
   return std::nullopt;

@@ -24,6 +24,8 @@ struct TimeParts {
   double writing = 0;     ///< The part of `exposed` in which a write or a GPU's copy of the rank's own is under way.
   double in_kernels = 0;  ///< The part of `compute` in which a kernel runs.
   double crowded = 0;     ///< The sum of what sharing links costs its halos, in a sample that may suffer from it.
+
+  double waiting_for_messages() const { return exposed - writing; }
 };
 
 struct StageOutcome {

@@ -223,7 +223,7 @@ void Messages::serve_nics() {
   nics_.serve([this](int id) { set_off(id); });
 }
 
-/// A collective among more than neighbours leaves its members in step, so its crowding builds no pattern.
+/// The faces of halos count, and the rounds of other collectives do not.
 bool Messages::counts_crowding(const Message& message) const {
   return context_.counts_crowding && (message.stage == nullptr || context_.task(message.send).is_among_neighbours());
 }

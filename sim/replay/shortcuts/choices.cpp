@@ -45,10 +45,8 @@ constexpr double most_sampled_crowding = 0.02;
 /// Patterns take several halos to form. This is one halo of four axes.
 constexpr int most_sends_between_meetings = 8;
 
-double waiting_for_messages(const TimeParts& parts) { return parts.exposed - parts.writing; }
-
 double time_less_writing(const TimeParts& parts) {
-  return parts.compute + waiting_for_messages(parts) + parts.communication_thread + parts.idle;
+  return parts.compute + parts.waiting_for_messages() + parts.communication_thread + parts.idle;
 }
 
 }  // namespace
@@ -81,7 +79,7 @@ bool do_ranks_meet_often(const Plan& plan) {
 
 bool is_too_crowded_to_sample(const TimeParts& parts) {
   const double time = time_less_writing(parts);
-  return waiting_for_messages(parts) > most_sampled_waiting * time && parts.crowded > most_sampled_crowding * time;
+  return parts.waiting_for_messages() > most_sampled_waiting * time && parts.crowded > most_sampled_crowding * time;
 }
 
 std::optional<Folds> sliced_folds(const Setup& setup, const Method& method, const Folds& folds) {
@@ -98,7 +96,8 @@ bool can_judge_slice(const Method& method, const Noise& noise, double work, int 
 
 bool is_slice_due(const Method& method, double work, double done, const TimeParts& parts) {
   return (method.approximation == Method::Approximation::always || work > slow_events * done) &&
-         done < most_done_before_slice && waiting_for_messages(parts) <= most_sliced_waiting * time_less_writing(parts);
+         done < most_done_before_slice &&
+         parts.waiting_for_messages() <= most_sliced_waiting * time_less_writing(parts);
 }
 
 double work_of(double events, const Sharing& sharing) {

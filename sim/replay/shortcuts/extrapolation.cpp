@@ -92,7 +92,7 @@ bool Extrapolation::has_settled() const {
   // Ranks that never wait for each other end ever further apart, which is idle time and no waiting.
   const double gap = std::abs(pace(start, end, &Cycle::last_end) - pace(start, end, &Cycle::mean_end));
   const TimeParts& parts = context_.tally.parts;
-  const double waiting = (parts.exposed - parts.writing) / working_ranks_ / context_.now();
+  const double waiting = parts.waiting_for_messages() / working_ranks_ / context_.now();
   if (gap > std::min(most_gap, gap_in_waiting * waiting) * whole) return false;
   if (std::max(drift(start / 2, start, end), drift(start, middle, end)) > most_change * whole) return false;
   double squares = 0;
